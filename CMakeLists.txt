@@ -54,25 +54,36 @@ if(GPUVET_NODE_ONLY)
 endif()
 
 find_package(PkgConfig REQUIRED)
-foreach(library fmt libarchive libcrypto libcurl pugixml re2 sqlite3 zlib)
+foreach(library fmt libarchive libcrypto libcurl libzstd pugixml re2 sqlite3 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(SIMDJSON simdjson REQUIRED)
 
 gpuvet_library(gpuvet_format common/format gpuvet_os PkgConfig::fmt PkgConfig::re2 ${SIMDJSON})
 gpuvet_library(gpuvet_store common/store
-  gpuvet_os PkgConfig::fmt PkgConfig::libarchive PkgConfig::libcrypto PkgConfig::sqlite3 PkgConfig::zlib)
+  gpuvet_os PkgConfig::fmt PkgConfig::libarchive PkgConfig::libcrypto PkgConfig::libzstd PkgConfig::sqlite3 PkgConfig::zlib)
 gpuvet_library(gpuvet_rules rules gpuvet_format)
-gpuvet_library(gpuvet_feeds feeds gpuvet_rules gpuvet_store PkgConfig::libcurl)
+gpuvet_library(gpuvet_feeds feeds gpuvet_rules gpuvet_store ${CMAKE_DL_LIBS})
+target_include_directories(gpuvet_feeds SYSTEM PRIVATE ${libcurl_INCLUDE_DIRS}) # The library is loaded at run time.
+
+add_executable(gpuvet-baseline feeds/data/main.cpp)
+target_link_libraries(gpuvet-baseline PRIVATE gpuvet_feeds)
+set(baseline_image "${PROJECT_BINARY_DIR}/embedded/baseline_image.cpp")
+add_custom_command(OUTPUT "${baseline_image}"
+  COMMAND gpuvet-baseline "${PROJECT_SOURCE_DIR}/feeds/data/baseline.tsv" "${baseline_image}"
+  DEPENDS gpuvet-baseline feeds/data/baseline.tsv)
+add_library(gpuvet_baseline OBJECT "${baseline_image}")
+target_compile_options(gpuvet_baseline PRIVATE -Wno-overlength-strings)
+
 gpuvet_library(gpuvet_perfcheck perfcheck gpuvet_rules gpuvet_store gpuvet_worker PkgConfig::pugixml)
 gpuvet_library(gpuvet_scanner scanner gpuvet_feeds gpuvet_pocs gpuvet_perfcheck)
+target_link_libraries(gpuvet_scanner INTERFACE $<TARGET_OBJECTS:gpuvet_baseline>)
 
 file(GLOB tables CONFIGURE_DEPENDS rules/data/*.toml)
 file(GLOB posture_rules CONFIGURE_DEPENDS rules/data/posture/*.toml)
 file(GLOB assets CONFIGURE_DEPENDS scanner/report/assets/*)
 gpuvet_embed_each(gpuvet_rules NAME_WE ${tables})
 gpuvet_embed(gpuvet_rules posture_rules ${posture_rules})
-gpuvet_embed(gpuvet_feeds baseline feeds/data/baseline.tsv)
 gpuvet_embed(gpuvet_feeds default_feeds feeds/data/feeds.toml)
 gpuvet_embed(gpuvet_scanner collector_template scanner/collect/collector.sh)
 gpuvet_embed_each(gpuvet_scanner NAME ${assets})

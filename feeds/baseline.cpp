@@ -4,14 +4,9 @@
 #include <map>
 #include <set>
 
-#include "feeds/cache/schema.h"
-#include "feeds/cache/store_writer.h"
 #include "feeds/table.h"
 
 namespace gpuvet {
-namespace embedded {
-std::string_view baseline();
-}
 namespace {
 
 // Keeps, of a whole cache, the records that belong in the baseline.
@@ -67,17 +62,7 @@ Score best_score(const std::string& cve, std::vector<Mention> mentions) {
 
 }  // namespace
 
-Store load_baseline() {
-  Database database = Database::in_memory();
-  upgrade_schema(database);
-  {
-    StoreWriter writer(database, nullptr);
-    Stream table(Stream::memory(embedded::baseline()));
-    read_table(table, writer);
-    writer.commit();
-  }
-  return {std::move(database), "built into gpuvet"};
-}
+Store load_baseline() { return {Database::from_lasting_bytes(embedded::baseline_image()), "built into gpuvet"}; }
 
 std::string make_baseline(const Store& cache, const Catalog& catalog) {
   Selection selection(catalog);

@@ -6,6 +6,9 @@
 #include "rules/catalog.h"
 
 namespace gpuvet {
+namespace embedded {
+std::string_view baseline_image();
+}
 
 // The facts that are compiled in, so that the first scan needs no network.
 Store load_baseline();

@@ -1,11 +1,58 @@
 #include "feeds/knowledge.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "common/os/relay.h"
+#include "common/store/crypto.h"
 #include "feeds/baseline.h"
 #include "feeds/cache/transaction.h"
+#include "feeds/table.h"
 
 namespace gpuvet {
+namespace {
+
+// Into an advisory that was used before, to keep its memory.
+void decode_ranges(const std::string& source, const StoredRanges& ranges, Advisory& advisory) {
+  advisory.source = source;
+  advisory.id = ranges.id;
+  advisory.announced = ranges.announced;
+  advisory.vulnerabilities.clear();
+  for (std::string_view rest = ranges.cves; !rest.empty(); rest = after(rest, "\n"))
+    advisory.vulnerabilities.emplace_back().id = before(rest, "\n");
+  advisory.rows.clear();
+  decode_rows(ranges.rows, advisory.rows);
+}
+
+// A record about this one CVE says more than a notice about many.
+bool says_more(const Mention& a, const Mention& b) {
+  if (a.source != b.source && rank_of(a.source) != rank_of(b.source)) return rank_of(a.source) < rank_of(b.source);
+  const auto place = [](const Mention& mention) {
+    return std::tuple(!contains(mention.record, "CVE-"), std::string_view(mention.source),
+                      std::string_view(mention.record), -mention.modified);
+  };
+  return place(a) < place(b);
+}
+
+// These two give what the digest covers.
+void summarise(const std::string& source, const StoredRanges& ranges, std::string& text) {
+  for (const std::string* field : {&source, &ranges.id, &ranges.cves, &ranges.rows}) text.append(*field) += '\0';
+  text.append(to_string(ranges.announced)) += '\0';
+}
+
+void summarise(const std::string& cve, const CveFacts& facts, std::string& text) {
+  text.append(cve).append(facts.known_exploited ? " kev" : "");
+  for (const Mention& mention : facts.mentions) {
+    text.append(" ").append(mention.record).append(" ").append(std::to_string(mention.modified));
+    text.append(" ").append(to_string(mention.vulnerability.severity));
+  }
+  text += '\n';
+}
+
+}  // namespace
 
 Knowledge::Knowledge(const std::string& data_directory, bool include_private)
     : cache_(Store::open(cache_path(data_directory, CacheKind::shared))),
@@ -32,7 +79,12 @@ Knowledge::Knowledge(const std::string& data_directory, bool include_private)
       known = source;
     }
   }
-  for (auto& [name, source] : by_name) sources_.push_back(std::move(source));
+  for (auto& [name, source] : by_name) {
+    sources_.push_back(std::move(source));
+    sources_by_rank_.push_back(name);
+  }
+  std::stable_sort(sources_by_rank_.begin(), sources_by_rank_.end(),
+                   [](const std::string& a, const std::string& b) { return rank_of(a) < rank_of(b); });
 }
 
 bool Knowledge::cache_is_whole(const std::string& source) const { return has(superseded_sources_, source); }
@@ -65,12 +117,91 @@ std::vector<Advisory> Knowledge::merged(const Query& query) const {
   return all;
 }
 
-std::vector<Advisory> Knowledge::advisories(const std::string& product, const std::string& scope, Date since) const {
-  // No distribution knows of a private flaw, however old it is.
-  return merged([&](const Store& store) {
-    return store.advisories(product, scope, private_ && &store == &*private_ ? Date{} : since);
+void Knowledge::each_ranges(const AdvisoryQuery& query, const std::string& source, const RangesVisitor& visit) const {
+  std::vector<StoredRanges> built_in;
+  baseline_.each_ranges(query, source, [&](const StoredRanges& ranges) {
+    if (baseline_stands(source, ranges.id)) built_in.push_back(ranges);
   });
+  std::size_t next = 0;
+  const RangesVisitor in_turn = [&](const StoredRanges& stored) {
+    for (; next < built_in.size() && built_in[next].id <= stored.id; ++next) visit(built_in[next]);
+    if (next == 0 || built_in[next - 1].id != stored.id) visit(stored);
+  };
+  if (cache_) cache_->each_ranges(query, source, in_turn);
+  // No distribution knows of a private flaw, however old it is.
+  if (private_) private_->each_ranges({query.product, query.scope}, source, in_turn);
+  for (; next < built_in.size(); ++next) visit(built_in[next]);
 }
+
+void Knowledge::each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor& visit) const {
+  struct Batch {
+    std::array<Advisory, 64> advisories;
+    std::size_t count = 0;
+  };
+  Relay<Batch> relay([&](Batch& batch) {
+    for (Advisory& advisory : std::span(batch.advisories).first(std::exchange(batch.count, 0))) visit(advisory);
+  });
+  Sha256 hash;
+  std::string unhashed;
+  for (const std::string& source : sources_by_rank_) {
+    each_ranges(query, source, [&](const StoredRanges& ranges) {
+      summarise(source, ranges, unhashed);
+      Batch& batch = relay.batch();
+      decode_ranges(source, ranges, batch.advisories[batch.count++]);
+      if (batch.count < batch.advisories.size()) return;
+      relay.pass_on();
+      hash.add(unhashed);
+      unhashed.clear();
+    });
+  }
+  hash.add(unhashed);
+  relay.finish();
+  answers_.insert(fmt::format("{} {} {}", query.product, query.scope, hash.finish()));
+}
+
+void Knowledge::read_facts(std::span<const std::string> cves, std::vector<CveFacts>& facts) const {
+  facts.resize(cves.size());
+  for (CveFacts& used : facts) {
+    used.mentions.clear();
+    used = {std::move(used.mentions)};
+  }
+  if (cache_) cache_->add_facts(cves, facts);
+  for (std::size_t position = 0; position < cves.size(); ++position) {
+    if (!std::binary_search(baseline_cves_.begin(), baseline_cves_.end(), cves[position])) continue;
+    CveFacts& own = facts[position];
+    const CveFacts built_in = baseline_.facts(cves[position]);
+    for (const Mention& mention : built_in.mentions) {
+      if (baseline_stands(mention.source, mention.record)) own.mentions.push_back(mention);
+    }
+    if (!own.known_exploited && !cache_is_whole("kev")) own.known_exploited = built_in.known_exploited;
+    if (!own.epss) own.epss = built_in.epss;
+  }
+  if (private_) private_->add_facts(cves, facts);
+}
+
+void Knowledge::each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const {
+  constexpr std::size_t kBatchSize = 64;
+  Sha256 hash;
+  const std::string* cve = cves.data();
+  Relay<std::vector<CveFacts>> relay([&](std::vector<CveFacts>& batch) {
+    std::string summary;
+    for (CveFacts& facts : batch) {
+      std::stable_sort(facts.mentions.begin(), facts.mentions.end(), says_more);
+      summarise(*cve, facts, summary);
+      visit(*cve++, facts);
+    }
+    hash.add(summary);
+  });
+  for (; cves.size() > kBatchSize; cves = cves.subspan(kBatchSize)) {
+    read_facts(cves.first(kBatchSize), relay.batch());
+    relay.pass_on();
+  }
+  read_facts(cves, relay.batch());
+  relay.finish();
+  answers_.insert(hash.finish());
+}
+
+std::string Knowledge::digest() const { return sha256(join({answers_.begin(), answers_.end()}, "\n")); }
 
 std::vector<Advisory> Knowledge::about(const std::string& id) const {
   return merged([&](const Store& store) { return store.about(id); });
@@ -78,31 +209,6 @@ std::vector<Advisory> Knowledge::about(const std::string& id) const {
 
 std::vector<Advisory> Knowledge::not_understood() const {
   return merged([](const Store& store) { return store.not_understood(); });
-}
-
-CveFacts Knowledge::facts(const std::string& cve) const {
-  const auto [entry, added] = facts_.try_emplace(cve);
-  CveFacts& facts = entry->second;
-  if (!added) return facts;
-  if (cache_) facts = cache_->facts(cve);
-  const CveFacts built_in =
-      std::binary_search(baseline_cves_.begin(), baseline_cves_.end(), cve) ? baseline_.facts(cve) : CveFacts{};
-  for (const Mention& mention : built_in.mentions) {
-    if (baseline_stands(mention.source, mention.record)) facts.mentions.push_back(mention);
-  }
-  if (!facts.known_exploited && !cache_is_whole("kev")) facts.known_exploited = built_in.known_exploited;
-  if (!facts.epss) facts.epss = built_in.epss;
-  for (Mention& mention : private_ ? private_->facts(cve).mentions : std::vector<Mention>{})
-    facts.mentions.push_back(std::move(mention));
-  std::stable_sort(facts.mentions.begin(), facts.mentions.end(), [](const Mention& a, const Mention& b) {
-    // A record about this one CVE says more than a notice about many.
-    const auto place = [](const Mention& mention) {
-      return std::tuple(rank_of(mention.source), !contains(mention.record, "CVE-"), std::string_view(mention.source),
-                        std::string_view(mention.record));
-    };
-    return place(a) < place(b);
-  });
-  return facts;
 }
 
 bool Knowledge::knows_release(const Os& os) const { return cache_ && cache_->knows_release(os); }

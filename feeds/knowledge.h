@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,10 +15,13 @@ class Knowledge : public AdvisoryData {
  public:
   Knowledge(const std::string& data_directory, bool include_private);
 
-  std::vector<Advisory> advisories(const std::string& product, const std::string& scope, Date since) const override;
-  CveFacts facts(const std::string& cve) const override;
+  void each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor& visit) const override;
+  void each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const override;
   bool knows_release(const Os& os) const override;
   const std::vector<SourceStatus>& sources() const override { return sources_; }
+
+  // A hash of all that the two queries above have answered so far. Caches that hold the same records agree on it.
+  std::string digest() const;
 
   // The records that name a CVE, or that have this id themselves.
   std::vector<Advisory> about(const std::string& id) const;
@@ -28,6 +31,8 @@ class Knowledge : public AdvisoryData {
  private:
   template <typename Query>
   std::vector<Advisory> merged(const Query& query) const;
+  void each_ranges(const AdvisoryQuery& query, const std::string& source, const RangesVisitor& visit) const;
+  void read_facts(std::span<const std::string> cves, std::vector<CveFacts>& facts) const;
   bool baseline_stands(const std::string& source, const std::string& id) const;
   bool cache_is_whole(const std::string& source) const;
 
@@ -36,8 +41,9 @@ class Knowledge : public AdvisoryData {
   Store baseline_;
   Strings baseline_cves_;  // Sorted. Most flaws are not among them, which saves asking.
   std::vector<SourceStatus> sources_;
+  Strings sources_by_rank_;
   Strings superseded_sources_;
-  mutable std::map<std::string, CveFacts> facts_;
+  mutable std::set<std::string> answers_;
 };
 
 }  // namespace gpuvet

@@ -31,7 +31,7 @@ class Fields {
   explicit Fields(std::string_view line) : rest_(line) {}
 
   std::string_view view() {
-    const std::string_view field = before(rest_, "\t");
+    const std::string_view field = rest_.substr(0, rest_.find('\t'));
     rest_.remove_prefix(std::min(rest_.size(), field.size() + 1));
     return field;
   }
@@ -39,9 +39,10 @@ class Fields {
   std::int64_t time() { return parse_time(view()).value_or(0); }
   std::string_view rest() const { return rest_; }
 
-  Bound bound() {
+  void read(Bound& bound) {
     const std::string_view field = view();
-    return {std::string(field.substr(field.starts_with('=') ? 1 : 0)), field.starts_with('=')};
+    bound.inclusive = field.starts_with('=');
+    bound.version.append(field.substr(bound.inclusive ? 1 : 0));
   }
 
   template <typename Enum, std::size_t Size>
@@ -62,6 +63,23 @@ std::string text_of(const Bound& bound) {
 std::string text_of(std::optional<double> number) { return number ? fmt::format("{}", *number) : ""; }
 std::string_view text_of(Severity severity) { return severity == Severity::unknown ? "" : to_string(severity); }
 std::string time_text(std::int64_t seconds) { return seconds == 0 ? "" : format_time(seconds); }
+
+void decode_row(std::string_view line, Row& row) {
+  Fields fields(line);
+  fields.read(row.from);
+  fields.read(row.to);
+  row.fixed.append(fields.view());
+  if (fields.rest().empty()) return;
+  row.line = fields.view();
+  row.variants = words(fields.view(), ",");
+  row.cves = words(fields.view(), ",");
+  row.severity = parse_severity(fields.view());
+  row.needs_subscription = !fields.view().empty();
+  row.kind = fields.choice<RowKind>(kRowKinds);
+  row.condition = fields.view();
+  row.condition_below = fields.view();
+  row.note = fields.view();
+}
 
 // Returns false when the lines that follow belong to a source that the sink does not want.
 bool read_fact(std::string_view type, Fields& fields, bool wanted, RecordSink& sink) {
@@ -91,22 +109,12 @@ std::string encode_row(const Row& row) {
                     kRowKinds.at(static_cast<std::size_t>(row.kind)), row.condition, row.condition_below, row.note});
 }
 
-Row decode_row(std::string_view product, std::string_view scope, std::string_view line) {
-  Fields fields(line);
-  Row row{.product = std::string(product), .scope = std::string(scope)};
-  row.from = fields.bound();
-  row.to = fields.bound();
-  row.fixed = fields.view();
-  row.line = fields.view();
-  row.variants = words(fields.view(), ",");
-  row.cves = words(fields.view(), ",");
-  row.severity = parse_severity(fields.view());
-  row.needs_subscription = !fields.view().empty();
-  row.kind = fields.choice<RowKind>(kRowKinds);
-  row.condition = fields.view();
-  row.condition_below = fields.view();
-  row.note = fields.view();
-  return row;
+void decode_rows(std::string_view text, std::vector<Row>& rows) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    decode_row(line, rows.emplace_back());
+  }
 }
 
 TableWriter::TableWriter(std::function<void(std::string_view)> write) : write_(std::move(write)) {
@@ -161,9 +169,8 @@ void read_table(Stream& table, RecordSink& sink) {
       advisory.vulnerabilities.push_back({fields.text(), parse_decimal(fields.view()), parse_severity(fields.view()),
                                           parse_date(fields.view()), fields.text()});
     } else if (type == "row") {
-      const std::string_view product = fields.view();
-      const std::string_view scope = fields.view();
-      advisory.rows.push_back(decode_row(product, scope, fields.rest()));
+      Row& row = advisory.rows.emplace_back(Row{.product = fields.text(), .scope = fields.text()});
+      decode_row(fields.rest(), row);
     } else if (type == "advisory") {
       finish_advisory();
       advisory = {fields.text(), fields.text(),

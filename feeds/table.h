@@ -30,6 +30,7 @@ void read_table(Stream& table, RecordSink& sink);
 
 // A row without its product and scope, as one line. The cache stores rows in this form too.
 std::string encode_row(const Row& row);
-Row decode_row(std::string_view product, std::string_view scope, std::string_view line);
+// Adds a row for each line.
+void decode_rows(std::string_view text, std::vector<Row>& rows);
 
 }  // namespace gpuvet

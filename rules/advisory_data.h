@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,17 +38,35 @@ struct SourceStatus {
   std::optional<Date> current_to() const { return std::max(newest, synced); }
 };
 
-// What matching needs to know, wherever it is kept.
+struct AdvisoryQuery {
+  std::string product;
+  std::string scope{};
+  Date since{};  // Advisories whose flaws were all published before it may be left out.
+};
+
+// The advisory lives for the call only, and may be moved from.
+using AdvisoryVisitor = std::function<void(Advisory&)>;
+using FactsVisitor = std::function<void(const std::string& cve, const CveFacts&)>;
+
+// What matching needs to know, wherever it is kept. Visitors run one at a time, but maybe on another thread, and must
+// not ask for more.
 class AdvisoryData {
  public:
   virtual ~AdvisoryData() = default;
 
-  // The advisories that have rows for this product and scope, with only those rows.
-  // Those whose flaws were all published before `since` may be left out.
-  virtual std::vector<Advisory> advisories(const std::string& product, const std::string& scope, Date since) const = 0;
-  virtual CveFacts facts(const std::string& cve) const = 0;
+  // Visits the advisories that have rows for the query, best source first, and by id within a source. Each has its
+  // source, id and day of announcement, the ids of its flaws, and only those rows, without product and scope; the rest
+  // is in its facts.
+  virtual void each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor& visit) const = 0;
+  virtual void each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const = 0;
   virtual bool knows_release(const Os& os) const = 0;
   virtual const std::vector<SourceStatus>& sources() const = 0;
+
+  CveFacts facts(const std::string& cve) const {
+    CveFacts found;
+    each_facts({&cve, 1}, [&](const std::string&, const CveFacts& facts) { found = facts; });
+    return found;
+  }
 
   const SourceStatus* source(std::string_view name) const {
     for (const SourceStatus& status : sources()) {

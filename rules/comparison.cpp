@@ -69,7 +69,7 @@ int common_lag(const Review& review, const Strings& components) {
 
 bool lacks_exploited_fix(const Review& review, const Strings& components) {
   const auto is_overdue = [&](const Finding& finding) {
-    return finding.kev && finding.counts_for_lag && review.policy.is_overdue(finding, review.report.as_of);
+    return review.policy.is_exploited_and_overdue(finding, review.report.as_of);
   };
   return std::any_of(review.report.components.begin(), review.report.components.end(),
                      [&](const ComponentEntry& entry) {

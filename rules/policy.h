@@ -122,6 +122,9 @@ struct Policy {
   // The days that a provider has to apply this fix, if there is a limit.
   std::optional<int> sla_days(const Finding& finding) const;
   bool is_overdue(const Finding& finding, Date as_of) const;
+  bool is_exploited_and_overdue(const Finding& finding, Date as_of) const {
+    return finding.kev && finding.counts_for_lag && is_overdue(finding, as_of);
+  }
   // `component` is null for a check.
   Cover cover(std::string_view id, const Component* component, const Strings& nodes, Date as_of) const;
   // The policy's group, or else the node's name without its number.

@@ -22,6 +22,7 @@ class Json {
   bool exists() const;
   bool is_array() const;
   bool is_true() const;
+  std::optional<bool> flag() const { return exists() ? std::optional(is_true()) : std::nullopt; }
   std::string_view text() const;
   std::string string() const { return std::string(text()); }
   std::optional<double> number() const;

@@ -1,6 +1,6 @@
 #include "common/os/date.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <chrono>
 #include <ctime>
@@ -32,7 +32,7 @@ std::optional<Date> parse_date(std::string_view text) {
 
 std::string to_string(Date date) {
   const auto day = calendar(date);
-  return fmt::format("{:04}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()});
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}"), int{day.year()}, unsigned{day.month()}, unsigned{day.day()});
 }
 
 std::string to_string(const std::optional<Date>& date) { return date ? to_string(*date) : ""; }

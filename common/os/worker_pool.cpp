@@ -9,8 +9,6 @@
 namespace gpuvet {
 
 struct WorkerPool::State {
-  static constexpr std::size_t kQueueLimit = 4;
-
   std::size_t limit = 1;
   std::mutex mutex;
   std::condition_variable has_work;
@@ -56,7 +54,7 @@ WorkerPool::~WorkerPool() { state_->join(); }
 
 void WorkerPool::submit(std::function<void()> task) {
   std::unique_lock lock(state_->mutex);
-  state_->has_room.wait(lock, [this] { return state_->queue.size() < State::kQueueLimit; });
+  state_->has_room.wait(lock, [this] { return state_->queue.size() < kQueueLimit; });
   if (state_->failure) std::rethrow_exception(state_->failure);
   state_->queue.push_back(std::move(task));
   if (state_->threads.size() < state_->limit) state_->threads.emplace_back([this] { state_->work(); });

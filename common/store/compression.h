@@ -6,9 +6,9 @@
 
 namespace gpuvet {
 
-// In zlib's format, favouring speed.
-std::string deflated(std::string_view bytes);
-// Throws unless the bytes inflate to exactly `size`.
-std::string inflated(std::string_view bytes, std::uint64_t size);
+// In Zstandard's format, favouring speed.
+std::string compressed(std::string_view bytes);
+// From that format or zlib's. Throws unless the result has exactly `size` bytes.
+std::string decompressed(std::string_view bytes, std::uint64_t size);
 
 }  // namespace gpuvet

@@ -69,6 +69,8 @@ void Statement::bind(int index, const std::optional<double>& value) {
 }
 
 Database::Database(const std::string& name, int flags) : handle_(nullptr, sqlite3_close_v2) {
+  // Its statistics take a lock for every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
@@ -106,6 +108,23 @@ Database Database::from_untrusted_bytes(std::string_view bytes) {
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, static_cast<int>(bytes.size()));
   sqlite3_progress_handler(handle, kInstructionLimit, [](void*) { return 1; }, nullptr);
   return database;
+}
+
+Database Database::from_lasting_bytes(std::string_view bytes) {
+  Database database = in_memory();
+  auto* unchanged = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
+  const auto size = static_cast<sqlite3_int64>(bytes.size());
+  check(database.handle_.get(),
+        sqlite3_deserialize(database.handle_.get(), "main", unchanged, size, size, SQLITE_DESERIALIZE_READONLY));
+  return database;
+}
+
+std::string Database::bytes() const {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> image(
+      sqlite3_serialize(handle_.get(), "main", &size, 0), sqlite3_free);
+  if (!image) throw std::bad_alloc();
+  return {image.get(), image.get() + size};
 }
 
 Database Database::in_memory() { return {":memory:", SQLITE_OPEN_READWRITE}; }

@@ -58,7 +58,10 @@ class Database {
   static Database in_memory();
   // A private copy of a database from a machine that is not trusted, with a cap on the work it can cause.
   static Database from_untrusted_bytes(std::string_view bytes);
+  // For reading, with no copy made.
+  static Database from_lasting_bytes(std::string_view bytes);
 
+  std::string bytes() const;
   Database copy_to_memory() const;
   Statement prepare(std::string_view sql) const { return {handle_.get(), sql}; }
   void execute(const std::string& sql) const;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t kApplicationId = 0x47505641;  // "GPVA"
 
 // Released steps never change. A new schema is a new step.
-constexpr std::array<std::string_view, 1> kMigrations{R"sql(
+constexpr std::array<std::string_view, 2> kMigrations{R"sql(
 PRAGMA application_id = 0x47505641;
 CREATE TABLE sources (
   name TEXT PRIMARY KEY, newest INTEGER NOT NULL DEFAULT 0, synced INTEGER NOT NULL DEFAULT 0,
@@ -43,6 +43,32 @@ CREATE TABLE sync_state (
   feed TEXT PRIMARY KEY, url_hash TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL,
   checksum TEXT NOT NULL, cursor INTEGER NOT NULL
 ) WITHOUT ROWID;
+)sql",
+                                                      R"sql(
+-- `ranges` anew: in the order in which a scan reads them, and with what it needs of their record.
+-- `published` is of the newest flaw, and 0 if one has no date. `cve` is null unless the record has just one flaw.
+CREATE TABLE statements (
+  subject INTEGER NOT NULL, source TEXT NOT NULL, id TEXT NOT NULL, record INTEGER NOT NULL,
+  announced INTEGER NOT NULL, published INTEGER NOT NULL, cve TEXT, body TEXT NOT NULL,
+  PRIMARY KEY (subject, source, id)
+) WITHOUT ROWID;
+INSERT INTO statements
+  SELECT subject, source, id, key, announced, iif(min(published) > 0, max(published), 0),
+         iif(count(*) = 1, cve, NULL), body
+  FROM ranges g JOIN records ON key = g.record JOIN vulnerabilities v ON v.record = key GROUP BY subject, source, id;
+DROP TABLE ranges;
+CREATE INDEX statements_by_record ON statements (record);
+
+-- All that records say of a CVE, in one text: nine fields for each record, and a unit separator between fields.
+CREATE VIEW fresh_mentions AS
+  SELECT cve, group_concat(
+    replace(source, char(31), ' ') || char(31) || replace(id, char(31), ' ') || char(31) || modified || char(31) ||
+    standing || char(31) || replace(url, char(31), ' ') || char(31) || ifnull(cvss, '') || char(31) ||
+    severity || char(31) || published || char(31) || replace(summary, char(31), ' '), char(31)) AS fields
+  FROM vulnerabilities JOIN records ON key = record GROUP BY cve;
+-- The view as of the last commit, which a scan reads three times as fast.
+CREATE TABLE mentions (cve TEXT PRIMARY KEY, fields TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO mentions SELECT * FROM fresh_mentions;
 )sql"};
 
 }  // namespace
@@ -60,7 +86,11 @@ std::optional<Database> open_cache_file(const std::string& path) {
                       path, database.schema_version(), kMigrations.size()));
     }
     if (database.integer("PRAGMA application_id") != kApplicationId) throw DamagedDatabase("it is no advisory cache");
-    if (database.schema_version() == kMigrations.size()) return database;
+    if (database.schema_version() == kMigrations.size()) {
+      // One transaction serves all queries. A scan reads in order, so more pages in memory would not help.
+      database.execute("PRAGMA cache_size = -512; BEGIN");
+      return database;
+    }
     Database copy = database.copy_to_memory();
     upgrade_schema(copy);
     return copy;

@@ -5,19 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/format/json.h"
 #include "feeds/cache/schema.h"
 #include "feeds/table.h"
 
 namespace gpuvet {
 namespace {
 
-#define RECORD_COLUMNS "r.key, r.source, r.id, r.modified, r.announced, r.url, r.standing"
-#define FLAW_COLUMNS "v.cve, v.cvss, v.severity, v.published, v.summary"
-constexpr int kAfterRecord = 7;
-
 template <typename Enum>
-Enum read_enum(const Statement& row, int column, Enum last) {
-  const std::int64_t value = row.integer(column);
+Enum stored_enum(std::int64_t value, Enum last) {
   if (value < 0 || value > static_cast<std::int64_t>(last)) throw DamagedDatabase("a value is out of range");
   return static_cast<Enum>(value);
 }
@@ -25,18 +21,35 @@ Enum read_enum(const Statement& row, int column, Enum last) {
 Advisory read_record(const Statement& row) {
   return {row.string(1),  row.string(2),
           row.integer(3), loaded_date(row.integer(4)),
-          row.string(5),  read_enum(row, 6, Standing::rejected)};
+          row.string(5),  stored_enum(row.integer(6), Standing::rejected)};
 }
 
-Vulnerability read_flaw(const Statement& row, int first) {
-  return {row.string(first), row.number(first + 1), read_enum(row, first + 2, Severity::critical),
-          loaded_date(row.integer(first + 3)), row.string(first + 4)};
+Vulnerability read_flaw(const Statement& row) {
+  return {row.string(0), row.number(1), stored_enum(row.integer(2), Severity::critical), loaded_date(row.integer(3)),
+          row.string(4)};
 }
 
-void read_rows(std::string_view product, std::string_view scope, std::string_view body, Advisory& advisory) {
-  const std::vector<std::string_view> encoded = lines(body);
-  advisory.rows.reserve(advisory.rows.size() + encoded.size());
-  for (const std::string_view line : encoded) advisory.rows.push_back(decode_row(product, scope, line));
+// As the view `fresh_mentions` joins them.
+void read_mentions(const std::string& cve, std::string_view fields, std::vector<Mention>& mentions) {
+  const auto text = [&] {
+    const std::string_view field = fields.substr(0, fields.find('\x1f'));
+    fields.remove_prefix(std::min(fields.size(), field.size() + 1));
+    return field;
+  };
+  const auto integer = [&] {
+    const auto value = parse_integer(text());
+    if (!value) throw DamagedDatabase("a number is missing");
+    return *value;
+  };
+  while (!fields.empty()) {
+    mentions.push_back({std::string(text()),
+                        std::string(text()),
+                        integer(),
+                        stored_enum(integer(), Standing::rejected),
+                        std::string(text()),
+                        {cve, parse_decimal(text()), stored_enum(integer(), Severity::critical), loaded_date(integer()),
+                         std::string(text())}});
+  }
 }
 
 }  // namespace
@@ -71,38 +84,45 @@ std::vector<SourceStatus> Store::sources() const {
   return sources;
 }
 
-std::vector<Advisory> Store::advisories(const std::string& product, const std::string& scope, Date since) const {
-  std::vector<Advisory> advisories;
-  std::int64_t current = 0;
+void Store::each_ranges(const AdvisoryQuery& query, const std::string& source, const RangesVisitor& visit) const {
+  StoredRanges ranges;
   each_row(
-      "SELECT " RECORD_COLUMNS ", " FLAW_COLUMNS
-      ", g.body FROM subjects s JOIN ranges g ON g.subject = s.key "
-      "JOIN records r ON r.key = g.record JOIN vulnerabilities v ON v.record = r.key "
-      "WHERE s.product = ? AND s.scope = ? AND (v.published <= 0 OR v.published >= ?) ORDER BY g.record",
+      "SELECT id, announced, body, ifnull(cve, (SELECT group_concat(cve, char(10)) FROM "
+      "(SELECT cve FROM vulnerabilities WHERE record = g.record ORDER BY cve))) FROM statements g "
+      "WHERE subject = (SELECT key FROM subjects WHERE product = ? AND scope = ?) AND source = ? "
+      "AND (published <= 0 OR published >= ?) ORDER BY id",
       [&](const Statement& row) {
-        if (std::exchange(current, row.integer(0)) != row.integer(0)) {
-          advisories.push_back(read_record(row));
-          read_rows(product, scope, row.text(kAfterRecord + 5), advisories.back());
-        }
-        advisories.back().vulnerabilities.push_back(read_flaw(row, kAfterRecord));
+        ranges.id = row.text(0);
+        ranges.announced = loaded_date(row.integer(1));
+        ranges.rows = row.text(2);
+        ranges.cves = row.text(3);
+        if (!ranges.cves.empty()) visit(ranges);
       },
-      product, scope, std::int64_t{since.days_since_epoch});
-  return advisories;
+      query.product, query.scope, source, std::int64_t{query.since.days_since_epoch});
 }
 
 void Store::each_record(std::string_view condition, const std::string& value,
                         const std::function<void(const Advisory&)>& visit) const {
   each_row(
-      fmt::format("SELECT " RECORD_COLUMNS " FROM records r WHERE {} ORDER BY r.source, r.id", condition),
+      fmt::format("SELECT r.key, r.source, r.id, r.modified, r.announced, r.url, r.standing FROM records r WHERE {} "
+                  "ORDER BY r.source, r.id",
+                  condition),
       [&](const Statement& record) {
         Advisory advisory = read_record(record);
         each_row(
-            "SELECT " FLAW_COLUMNS " FROM vulnerabilities v WHERE record = ? ORDER BY cve",
-            [&](const Statement& row) { advisory.vulnerabilities.push_back(read_flaw(row, 0)); }, record.integer(0));
+            "SELECT cve, cvss, severity, published, summary FROM vulnerabilities WHERE record = ? ORDER BY cve",
+            [&](const Statement& row) { advisory.vulnerabilities.push_back(read_flaw(row)); }, record.integer(0));
         each_row(
-            "SELECT product, scope, body FROM ranges JOIN subjects ON key = subject WHERE record = ? ORDER BY product, "
+            "SELECT product, scope, body FROM statements JOIN subjects ON key = subject WHERE record = ? ORDER BY "
+            "product, "
             "scope",
-            [&](const Statement& row) { read_rows(row.text(0), row.text(1), row.text(2), advisory); },
+            [&](const Statement& row) {
+              std::size_t added = advisory.rows.size();
+              for (decode_rows(row.text(2), advisory.rows); added < advisory.rows.size(); ++added) {
+                advisory.rows[added].product = row.text(0);
+                advisory.rows[added].scope = row.text(1);
+              }
+            },
             record.integer(0));
         visit(advisory);
       },
@@ -123,32 +143,38 @@ std::vector<Advisory> Store::not_understood() const {
   return advisories;
 }
 
+// Many at once, because starting a statement costs more than a look-up.
+void Store::add_facts(std::span<const std::string> cves, std::span<CveFacts> facts) const {
+  if (cves.empty()) return;
+  std::string asked;
+  for (const std::string& cve : cves) asked.append(asked.empty() ? "[" : ",").append(json_quote(cve));
+  asked += ']';
+  each_row(
+      "SELECT asked.key, probability, added, published, cvss, modified, rejected, fields FROM json_each(?) asked "
+      "LEFT JOIN mentions ON mentions.cve = asked.value "
+      "LEFT JOIN epss ON epss.cve = asked.value LEFT JOIN kev ON kev.cve = asked.value "
+      "LEFT JOIN scores ON scores.cve = asked.value",
+      [&](const Statement& row) {
+        const auto position = static_cast<std::size_t>(row.integer(0));
+        const std::string& cve = cves[position];
+        CveFacts& own = facts[position];
+        read_mentions(cve, row.text(7), own.mentions);
+        if (!own.epss) own.epss = row.number(1);
+        if (!own.known_exploited && row.number(2)) own.known_exploited = Date{static_cast<int>(row.integer(2))};
+        if (!row.number(3)) return;
+        own.mentions.push_back({"nvd",
+                                cve,
+                                row.integer(5),
+                                row.integer(6) != 0 ? Standing::rejected : Standing::current,
+                                "https://nvd.nist.gov/vuln/detail/" + cve,
+                                {.id = cve, .cvss = row.number(4), .published = loaded_date(row.integer(3))}});
+      },
+      asked);
+}
+
 CveFacts Store::facts(const std::string& cve) const {
   CveFacts facts;
-  each_row(
-      "SELECT " RECORD_COLUMNS ", " FLAW_COLUMNS
-      " FROM vulnerabilities v JOIN records r ON r.key = v.record WHERE v.cve = ?",
-      [&](const Statement& row) {
-        facts.mentions.push_back({row.string(1), row.string(2), row.integer(3), read_enum(row, 6, Standing::rejected),
-                                  row.string(5), read_flaw(row, kAfterRecord)});
-      },
-      cve);
-  each_row(
-      "SELECT cvss, published, modified, rejected FROM scores WHERE cve = ?",
-      [&](const Statement& row) {
-        facts.mentions.push_back({"nvd",
-                                  cve,
-                                  row.integer(2),
-                                  row.integer(3) != 0 ? Standing::rejected : Standing::current,
-                                  "https://nvd.nist.gov/vuln/detail/" + cve,
-                                  {.id = cve, .cvss = row.number(0), .published = loaded_date(row.integer(1))}});
-      },
-      cve);
-  each_row(
-      "SELECT added FROM kev WHERE cve = ?",
-      [&](const Statement& row) { facts.known_exploited = Date{static_cast<int>(row.integer(0))}; }, cve);
-  each_row(
-      "SELECT probability FROM epss WHERE cve = ?", [&](const Statement& row) { facts.epss = row.number(0); }, cve);
+  add_facts({&cve, 1}, {&facts, 1});
   return facts;
 }
 
@@ -179,7 +205,8 @@ Strings Store::record_ids(const std::string& source) const {
 bool Store::knows_release(const Os& os) const {
   bool known = false;
   each_row(
-      "SELECT 1 FROM subjects WHERE instr(scope, ?) = 1 AND EXISTS (SELECT 1 FROM ranges WHERE subject = key) LIMIT 1",
+      "SELECT 1 FROM subjects WHERE instr(scope, ?) = 1 AND EXISTS (SELECT 1 FROM statements WHERE subject = key) "
+      "LIMIT 1",
       [&](const Statement&) { known = true; }, package_scope(os, ""));
   return known;
 }

@@ -19,6 +19,16 @@ struct SyncState {
   std::int64_t cursor = 0;
 };
 
+// What one record says of one product and scope, not yet decoded.
+struct StoredRanges {
+  std::string id{};
+  std::optional<Date> announced{};
+  std::string cves{};  // A line for each.
+  std::string rows{};
+};
+
+using RangesVisitor = std::function<void(const StoredRanges&)>;
+
 // Reads one advisory database: the cache, the private one, or the baseline in memory.
 class Store {
  public:
@@ -26,10 +36,13 @@ class Store {
   static std::optional<Store> open(const std::string& path);
 
   std::vector<SourceStatus> sources() const;
-  std::vector<Advisory> advisories(const std::string& product, const std::string& scope, Date since) const;
+  // In the order of their ids.
+  void each_ranges(const AdvisoryQuery& query, const std::string& source, const RangesVisitor& visit) const;
   // Whole records, with every row.
   std::vector<Advisory> about(const std::string& cve) const;
   std::vector<Advisory> not_understood() const;
+  // Adds to the facts at each CVE's own position.
+  void add_facts(std::span<const std::string> cves, std::span<CveFacts> facts) const;
   CveFacts facts(const std::string& cve) const;
   std::optional<std::int64_t> modified(const std::string& source, const std::string& id) const;
   // Sorted: all that it has facts of.

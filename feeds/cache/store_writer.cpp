@@ -17,6 +17,15 @@ std::int64_t number_of(Enum value) {
   return static_cast<std::int64_t>(value);
 }
 
+std::int64_t newest_publication(const Advisory& advisory) {
+  std::optional<Date> newest;
+  for (const Vulnerability& flaw : advisory.vulnerabilities) {
+    if (!flaw.published) return 0;
+    newest = std::max(newest, flaw.published);
+  }
+  return stored_date(newest);
+}
+
 }  // namespace
 
 StoreWriter::StoreWriter(const Database& database, const Store* baseline)
@@ -24,14 +33,15 @@ StoreWriter::StoreWriter(const Database& database, const Store* baseline)
       baseline_(baseline),
       insert_record_(database.prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")),
       insert_flaw_(database.prepare("INSERT OR IGNORE INTO vulnerabilities VALUES (?, ?, ?, ?, ?, ?)")),
-      insert_ranges_(database.prepare("INSERT INTO ranges VALUES (?, ?, ?)")),
+      insert_statement_(database.prepare("INSERT INTO statements VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?)")),
       insert_score_(
           database.prepare("INSERT INTO scores VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE "
                            "SET cvss = ?2, published = ?3, modified = ?4, rejected = ?5 WHERE modified <= ?4")),
       insert_kev_(database.prepare("INSERT OR REPLACE INTO kev VALUES (?, ?)")),
       insert_epss_(database.prepare("INSERT OR REPLACE INTO epss VALUES (?, ?)")) {
-  for (const char* sql : {"DELETE FROM records WHERE key = ?", "DELETE FROM vulnerabilities WHERE record = ?",
-                          "DELETE FROM ranges WHERE record = ?"}) {
+  for (const char* sql :
+       {"DELETE FROM records WHERE key = ?", "DELETE FROM vulnerabilities WHERE record = ? RETURNING cve",
+        "DELETE FROM statements WHERE record = ?"}) {
     removals_.push_back(database.prepare(sql));
   }
   database.execute("BEGIN");
@@ -82,12 +92,19 @@ std::int64_t StoreWriter::insert(const Advisory& advisory) {
       .run();
   const std::int64_t key = database_.last_row_id();
   for (const Vulnerability& flaw : advisory.vulnerabilities) {
+    changed_cves_.insert(flaw.id);
     insert_flaw_.with(key, flaw.id, flaw.cvss, number_of(flaw.severity), stored_date(flaw.published), flaw.summary)
         .run();
   }
   std::map<std::int64_t, std::string> bodies;
   for (const Row& row : advisory.rows) bodies[subject_key(row.product, row.scope)] += encode_row(row);
-  for (const auto& [subject, body] : bodies) insert_ranges_.with(key, subject, body).run();
+  const std::string_view only_flaw =
+      advisory.vulnerabilities.size() == 1 ? advisory.vulnerabilities[0].id : std::string_view();
+  const std::int64_t published = newest_publication(advisory);
+  for (const auto& [subject, body] : bodies)
+    insert_statement_
+        .with(subject, advisory.source, advisory.id, key, stored_date(advisory.announced), published, only_flaw, body)
+        .run();
   return key;
 }
 
@@ -101,7 +118,18 @@ std::int64_t StoreWriter::subject_key(const std::string& product, const std::str
 }
 
 void StoreWriter::remove(std::int64_t key) {
-  for (Statement& removal : removals_) removal.with(key).run();
+  for (Statement& removal : removals_) {
+    for (removal.with(key); removal.next_row();) changed_cves_.insert(removal.string(0));
+  }
+}
+
+void StoreWriter::refresh_mentions() {
+  Statement forget = database_.prepare("DELETE FROM mentions WHERE cve = ?");
+  Statement note = database_.prepare("INSERT INTO mentions SELECT * FROM fresh_mentions WHERE cve = ?");
+  for (const std::string& cve : std::exchange(changed_cves_, {})) {
+    forget.with(cve).run();
+    note.with(cve).run();
+  }
 }
 
 void StoreWriter::add_score(const Score& score) {
@@ -191,6 +219,7 @@ void StoreWriter::save(const std::string& feed, const SyncState& state) {
 }
 
 void StoreWriter::commit() {
+  refresh_mentions();
   for (const auto& [source, changes] : changes_) {
     const std::string counted = source == "kev" || source == "epss" ? source : "records WHERE source = ?2";
     database_

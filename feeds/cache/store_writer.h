@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -53,6 +54,7 @@ class StoreWriter : public RecordSink {
   std::int64_t insert(const Advisory& advisory);
   std::int64_t subject_key(const std::string& product, const std::string& scope);
   void remove(std::int64_t key);
+  void refresh_mentions();
   void clear(const std::string& source);
   void register_source(const std::string& source);
 
@@ -62,9 +64,10 @@ class StoreWriter : public RecordSink {
   std::map<std::string, KnownRecords> known_;
   std::map<std::pair<std::string, std::string>, std::int64_t> subjects_;
   std::map<std::string, SourceChanges> changes_;
+  std::set<std::string> changed_cves_;
   Statement insert_record_;
   Statement insert_flaw_;
-  Statement insert_ranges_;
+  Statement insert_statement_;
   Statement insert_score_;
   Statement insert_kev_;
   Statement insert_epss_;

@@ -1,6 +1,5 @@
 #include "feeds/update/http.h"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "common/os/error.h"
 #include "common/os/log.h"
 #include "common/store/crypto.h"
+#include "feeds/update/libcurl.h"
 
 namespace gpuvet {
 namespace {
@@ -30,7 +30,7 @@ std::string describe(CURLcode code) {
     return "the server's certificate is not trusted (for a private CA, set network.ca_file)";
   if (code == CURLE_SSL_CACERT_BADFILE) return "the CA file cannot be used (see network.ca_file)";
   if (code == CURLE_COULDNT_RESOLVE_HOST) return "the host is not known (without a network, use `gpuvet feeds import`)";
-  return code == CURLE_PARTIAL_FILE ? "the connection was cut" : lower(curl_easy_strerror(code));
+  return code == CURLE_PARTIAL_FILE ? "the connection was cut" : lower(libcurl().easy_strerror(code));
 }
 
 }  // namespace
@@ -44,9 +44,9 @@ struct HttpClient::Attempt {
   double retry_after = 0;
   std::string fatal;  // Why the transfer was stopped from here.
   CURLcode result = CURLE_OK;
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, curl_slist_free_all};
+  std::unique_ptr<curl_slist, decltype(Libcurl::slist_free_all)> headers{nullptr, libcurl().slist_free_all};
 
-  void add_header(const std::string& line) { headers.reset(curl_slist_append(headers.release(), line.c_str())); }
+  void add_header(const std::string& line) { headers.reset(libcurl().slist_append(headers.release(), line.c_str())); }
 
   static std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* self) {
     Attempt& attempt = *static_cast<Attempt*>(self);
@@ -85,39 +85,39 @@ struct HttpClient::Attempt {
 HttpClient::HttpClient(NetworkSettings settings, std::string scratch_pattern)
     : settings_(std::move(settings)),
       scratch_pattern_(std::move(scratch_pattern)),
-      handle_(curl_easy_init(), curl_easy_cleanup) {
+      handle_(libcurl().easy_init(), libcurl().easy_cleanup) {
   if (!handle_) throw Error("libcurl could not start");
 }
 
 void HttpClient::configure(const Request& request, Attempt& attempt) const {
-  CURL* curl = handle_.get();
-  curl_easy_reset(curl);
+  const auto set = [&](CURLoption option, auto value) { libcurl().easy_setopt(handle_.get(), option, value); };
+  libcurl().easy_reset(handle_.get());
   if (!request.etag.empty()) attempt.add_header("If-None-Match: " + request.etag);
   if (!request.last_modified.empty() && request.etag.empty())
     attempt.add_header("If-Modified-Since: " + request.last_modified);
   if (!request.secret_header.empty()) attempt.add_header(request.secret_header);
-  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, attempt.headers.get());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuvet");
-  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
-  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, request.secret_header.empty() ? 1L : 0L);
-  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
+  set(CURLOPT_URL, request.url.c_str());
+  set(CURLOPT_HTTPHEADER, attempt.headers.get());
+  set(CURLOPT_USERAGENT, "gpuvet");
+  set(CURLOPT_ACCEPT_ENCODING, "gzip");
+  set(CURLOPT_FOLLOWLOCATION, request.secret_header.empty() ? 1L : 0L);
+  set(CURLOPT_MAXREDIRS, 5L);
   const bool secure = request.url.starts_with("https:");
 #if LIBCURL_VERSION_NUM >= 0x075500
-  curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https");
+  set(CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https");
 #else
-  curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS, long{secure ? CURLPROTO_HTTPS : CURLPROTO_HTTP | CURLPROTO_HTTPS});
+  set(CURLOPT_REDIR_PROTOCOLS, long{secure ? CURLPROTO_HTTPS : CURLPROTO_HTTP | CURLPROTO_HTTPS});
 #endif
   const auto stall = static_cast<long>(settings_.stall_seconds);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, stall);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 100L);
-  if (!settings_.proxy.empty()) curl_easy_setopt(curl, CURLOPT_PROXY, settings_.proxy.c_str());
-  if (!settings_.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, settings_.ca_file.c_str());
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, &Attempt::on_header);
-  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &attempt);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &Attempt::on_data);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &attempt);
+  set(CURLOPT_CONNECTTIMEOUT, stall);
+  set(CURLOPT_LOW_SPEED_TIME, stall);
+  set(CURLOPT_LOW_SPEED_LIMIT, 100L);
+  if (!settings_.proxy.empty()) set(CURLOPT_PROXY, settings_.proxy.c_str());
+  if (!settings_.ca_file.empty()) set(CURLOPT_CAINFO, settings_.ca_file.c_str());
+  set(CURLOPT_HEADERFUNCTION, &Attempt::on_header);
+  set(CURLOPT_HEADERDATA, &attempt);
+  set(CURLOPT_WRITEFUNCTION, &Attempt::on_data);
+  set(CURLOPT_WRITEDATA, &attempt);
 }
 
 void HttpClient::perform(const Request& request, Attempt& attempt) {
@@ -126,12 +126,12 @@ void HttpClient::perform(const Request& request, Attempt& attempt) {
   attempt.download.file = std::make_unique<TemporaryFile>(scratch_pattern_);
   configure(request, attempt);
   if (request.interval_seconds > 0) std::this_thread::sleep_until(next_paced_request_);
-  attempt.result = curl_easy_perform(handle_.get());
+  attempt.result = libcurl().easy_perform(handle_.get());
   if (request.interval_seconds > 0) {
     next_paced_request_ = std::chrono::steady_clock::now() +
                           std::chrono::ceil<std::chrono::milliseconds>(Seconds(request.interval_seconds));
   }
-  curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &attempt.download.status);
+  libcurl().easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &attempt.download.status);
   attempt.download.checksum = attempt.hash.finish();
   ++requests_;
   bytes_ += attempt.download.size;

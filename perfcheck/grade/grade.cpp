@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/os/median.h"
 #include "common/os/unicode.h"
 
 namespace gpuvet {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/os/median.h"
+
 namespace gpuvet {
 
 const std::vector<TestType>& test_types() {
@@ -35,11 +37,6 @@ const TestType* find_test_type(std::string_view id) {
     if (type.id == id) return &type;
   }
   return nullptr;
-}
-
-double upper_median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 std::vector<PeerFigure> summarise_peers(const PeerMatrix& matrix) {

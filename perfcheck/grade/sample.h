@@ -53,9 +53,6 @@ struct Sample {
 };
 using Samples = std::vector<Sample>;
 
-// The upper of two middle values. `values` is not empty.
-double upper_median(std::vector<double> values);
-
 using PeerMatrix = std::map<std::pair<std::int64_t, std::int64_t>, double>;  // By source and destination.
 struct PeerFigure {
   std::int64_t gpu = 0;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "common/os/median.h"
 #include "perfcheck/worker/monitor.h"
 
 // One rank of the collectives, out of place and in floats, as nccl-tests runs them by default.
@@ -55,7 +56,7 @@ class Rank {
     for (std::int64_t sample = 0; repeats > 0 && sample < job_.request.integer("samples"); ++sample)
       times.push_back(device_.seconds_for(work, repeats));
     job_.send(Message{"result", {{"test", test}, {"library", nccl_.library.path()}}}
-                  .set_number("seconds", times.empty() ? first : median_of(times))
+                  .set_number("seconds", times.empty() ? first : upper_median(times))
                   .set_number("bytes", static_cast<double>(bytes_))
                   .set_integer("wrong", is_right(test) ? 0 : 1));
   }

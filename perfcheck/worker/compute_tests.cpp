@@ -3,6 +3,7 @@
 #include <cstring>
 #include <thread>
 
+#include "common/os/median.h"
 #include "perfcheck/worker/child.h"
 #include "perfcheck/worker/matmul.h"
 #include "perfcheck/worker/monitor.h"
@@ -121,7 +122,7 @@ void measure_matmul(Job& job) {
     if (!job.simulated) std::this_thread::sleep_for(std::chrono::milliseconds(100));
     times.push_back(device.seconds_for([&] { matmul.multiply(); }, 10));
   }
-  job.send(product_result(input == MatrixInput::bf16 ? "matmul-bf16" : "matmul-fp8", matmul, median_of(times),
+  job.send(product_result(input == MatrixInput::bf16 ? "matmul-bf16" : "matmul-fp8", matmul, upper_median(times),
                           matmul.is_right()));
 }
 
@@ -150,8 +151,8 @@ void measure_burn(Job& job) {
   right = right && !check.found_difference();
   report_slowdowns(job, slowdowns);
   const auto third = static_cast<std::ptrdiff_t>((times.size() + 2) / 3);
-  const double early = median_of({times.begin(), times.begin() + third});
-  const double late = median_of({times.end() - third, times.end()});
+  const double early = upper_median({times.begin(), times.begin() + third});
+  const double late = upper_median({times.end() - third, times.end()});
   Strings notes;
   if (early < 0.9 * late) notes.push_back(fmt::format("it slowed by {:.0f}% as it ran", 100 - (100 * early / late)));
   if (!check.sees_every_product()) notes.push_back(fmt::format("one product in {} was checked", kBatch));

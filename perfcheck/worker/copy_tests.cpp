@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/os/median.h"
 #include "perfcheck/worker/monitor.h"
 
 // Copies by the copy engines, as nvbandwidth's one-way tests make them.
@@ -23,7 +24,7 @@ Message timed_copy(const std::string& test, const Device& device, char* to, cons
   for (std::int64_t sample = 0; sample < device.runtime.job.request.integer("samples"); ++sample)
     times.push_back(device.seconds_for(work, repeats));
   return Message{"result", {{"test", test}}}
-      .set_number("value", static_cast<double>(bytes) / median_of(times) / 1e9)
+      .set_number("value", static_cast<double>(bytes) / upper_median(times) / 1e9)
       .set_number("bytes", static_cast<double>(bytes));
 }
 

@@ -40,11 +40,6 @@ std::vector<std::uint32_t> first_words(std::size_t bytes, const WordPattern& pat
 
 }  // namespace
 
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values.at(values.size() / 2);
-}
-
 Device::Device(const Runtime& started, int number) : runtime(started), ordinal(number) {
   runtime.job.stage(fmt::format("opening GPU {}", ordinal), Blame::hardware);
   move_near(runtime.device_address(ordinal));

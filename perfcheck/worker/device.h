@@ -19,9 +19,6 @@ constexpr std::uint64_t scrambled(std::uint64_t position) {
   return position ^ (position >> 32);
 }
 
-// `values` is not empty.
-double median_of(std::vector<double> values);
-
 // One GPU, with a stream on which all its work is queued. Its memory is freed when the process ends.
 class Device {
  public:

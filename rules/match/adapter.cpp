@@ -46,7 +46,7 @@ Verdicts judge_adapter(const Subject& subject, const Advisory& bulletin) {
       verdict.outcome = Outcome::possible;
       verdict.reason = fmt::format("bulletin {} lists newer models but not {}", bulletin.id, model->id);
     }
-    verdicts.emplace(cve, std::move(verdict));
+    verdicts.emplace_back(cve, std::move(verdict));
   }
   return verdicts;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <utility>
 
 #include "rules/match/distribution.h"
 #include "rules/match/upstream.h"
@@ -48,42 +50,51 @@ void assess_upstream(const Product& product, const Component& component, const A
     result.blocking = expected;
   }
   if (component.upstream.empty()) return;
-  for (const auto& [cve, verdict] : matcher.open_flaws()) result.findings.push_back(make_finding(cve, verdict, data));
+  result.findings = matcher.findings();
   const auto has_fix = [](const Finding& finding) { return !finding.fixed_in.empty(); };
   if (std::any_of(result.findings.begin(), result.findings.end(), has_fix))
     result.upgrade_to = matcher.upgrade_target();
 }
 
-void assess_package(const Product& product, const Component& component, const DistributionBuild& build,
-                    const AdvisoryData& data, Assessment& result) {
+// What the distribution's data leaves to upstream's.
+struct Coverage {
+  Strings mentioned;  // Sorted.
+  bool has_records = false;
+  std::optional<Date> current_to;
+};
+
+Coverage assess_by_distribution(const Product& product, const Component& component, const DistributionBuild& build,
+                                const AdvisoryData& data, Assessment& result) {
   const DistributionMatcher matcher(product, component, build, data);
   const Ordering ordering = build.os.is_enterprise_linux() ? Ordering::rpm : Ordering::dpkg;
-  for (const auto& [cve, verdict] : matcher.open_flaws()) {
-    result.findings.push_back(make_finding(cve, verdict, data));
-    if (verdict.fixable &&
-        (result.upgrade_to.empty() || compare_versions(ordering, verdict.fixed_in, result.upgrade_to) > 0)) {
-      result.upgrade_to = verdict.fixed_in;
-    }
+  result.findings = matcher.findings();
+  for (const Finding& finding : result.findings) {
+    if (finding.fixable && finding.fixed_in != result.upgrade_to &&
+        (result.upgrade_to.empty() || compare_versions(ordering, finding.fixed_in, result.upgrade_to) > 0))
+      result.upgrade_to = finding.fixed_in;
   }
-  const SourceStatus* status = data.source(matcher.source());
-  const std::optional<Date> current_to = status == nullptr ? std::nullopt : status->current_to();
   result.undecided_because = matcher.obstacle();
   result.blocking = !matcher.obstacle().empty() && product.authority != Authority::none;
   if (matcher.obstacle().empty()) result.sources = {matcher.source()};
-  if (component.upstream.empty()) return;
+  const SourceStatus* status = data.source(matcher.source());
+  return {matcher.mentioned(), matcher.has_records(), status == nullptr ? std::nullopt : status->current_to()};
+}
 
-  const bool only_newer = matcher.obstacle().empty() && matcher.has_records() && current_to;
-  const UpstreamMatcher upstream(product, component, data,
-                                 only_newer ? oldest_that_matters(*current_to, data) : Date{});
-  for (const auto& [cve, verdict] : upstream.open_flaws()) {
-    if (matcher.mentions(cve) || has(component.livepatched, cve)) continue;
-    Finding finding = make_finding(cve, verdict, data);
-    if (!matcher.obstacle().empty()) {
-      add_as_possible(std::move(finding), matcher.obstacle(), result);
-    } else if (!matcher.has_records() || finding.source == kPrivateSource ||
-               (current_to && is_published_after(finding, *current_to))) {
-      add_as_possible(std::move(finding), fmt::format("{}'s data does not have it yet", build.os.id), result);
-    }
+void assess_package(const Product& product, const Component& component, const DistributionBuild& build,
+                    const AdvisoryData& data, Assessment& result) {
+  const Coverage known = assess_by_distribution(product, component, build, data, result);
+  if (component.upstream.empty()) return;
+  const std::string& obstacle = result.undecided_because;
+  const bool only_newer = obstacle.empty() && known.has_records && known.current_to;
+  const Date since = only_newer ? oldest_that_matters(*known.current_to, data) : Date{};
+  std::vector<Finding> upstream = UpstreamMatcher(product, component, data, since).findings(known.mentioned);
+  const std::string why = obstacle.empty() ? fmt::format("{}'s data does not have it yet", build.os.id) : obstacle;
+  result.findings.reserve(result.findings.size() + upstream.size());
+  for (Finding& finding : upstream) {
+    if (has(component.livepatched, finding.id)) continue;
+    if (!obstacle.empty() || !known.has_records || finding.source == kPrivateSource ||
+        (known.current_to && is_published_after(finding, *known.current_to)))
+      add_as_possible(std::move(finding), why, result);
   }
 }
 
@@ -93,14 +104,17 @@ std::vector<Question> firmware_questions(const Product& product, const Component
   if (!hgx && product.id != "amd-gpu-firmware") return {};
   const Subject subject{product, component, component.upstream};
   std::vector<Question> questions;
-  for (const Advisory& advisory : data.advisories(hgx ? "hgx-firmware" : product.id, "", {})) {
+  std::vector<Advisory> bulletins;
+  data.each_advisory({hgx ? "hgx-firmware" : product.id},
+                     [&](Advisory& read) { bulletins.push_back(std::move(read)); });
+  for (const Advisory& advisory : bulletins) {
     for (const auto& [cve, rows] : rows_by_cve(advisory)) {
       const auto row = std::find_if(rows.begin(), rows.end(), [&](const Row* candidate) {
         return component.variants.empty() || subject.is_variant_of(*candidate);
       });
       if (row == rows.end()) continue;
       const std::string fix = (*row)->fixed.empty() ? (*row)->note : (*row)->fixed;
-      const Finding finding = describe_cve(cve, &advisory, data);
+      const Finding finding = describe_cve(cve, &advisory, data.facts(cve));
       questions.push_back({cve, finding.severity, finding.url,
                            fmt::format("Which {} firmware bundle is installed, and does it have the fix{}{}?",
                                        hgx ? "HGX" : "AMD Instinct", fix.empty() ? "" : " from ", fix)});
@@ -116,7 +130,7 @@ void apply_confirmations(const Component& component, const AdvisoryData& data, A
                                 [&](const Finding& known) { return known.id == cve; });
     if (finding == result.findings.end()) {
       if (!reproduced) continue;
-      finding = result.findings.insert(finding, describe_cve(cve, nullptr, data));
+      finding = result.findings.insert(finding, describe_cve(cve, nullptr, data.facts(cve)));
       finding->source = "confirmation";
       finding->reason = "its version does not show the flaw, and a check reproduced it";
     }
@@ -129,6 +143,23 @@ void apply_confirmations(const Component& component, const AdvisoryData& data, A
   for (Finding& finding : result.findings) {
     const auto reach = component.reach.find(subsystem_of(finding.summary));
     if (reach != component.reach.end()) finding.in_reach = reach->second;
+  }
+}
+
+// By position, because a finding is costly to move.
+void sort_by_urgency(std::vector<Finding>& findings) {
+  std::vector<std::size_t> order(findings.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return more_urgent(findings[a], findings[b]); });
+  for (std::size_t start = 0; start < order.size(); ++start) {
+    if (order[start] == start) continue;
+    Finding displaced = std::move(findings[start]);
+    std::size_t place = start;
+    for (; order[place] != start; place = std::exchange(order[place], place))
+      findings[place] = std::move(findings[order[place]]);
+    findings[place] = std::move(displaced);
+    order[place] = place;
   }
 }
 
@@ -156,7 +187,7 @@ Assessment assess(const Component& component, const Catalog& catalog, const Advi
   }
   apply_confirmations(component, data, result);
   result.questions = firmware_questions(product, component, data);
-  std::sort(result.findings.begin(), result.findings.end(), more_urgent);
+  sort_by_urgency(result.findings);
   if (!result.findings.empty()) {
     result.state = result.findings.front().status == Outcome::affected ? State::vulnerable : State::suspect;
   } else if (result.undecided_because.empty()) {

@@ -28,27 +28,28 @@ DistributionMatcher::DistributionMatcher(const Product& product, const Component
       data_(data),
       ordering_(build_.os.is_enterprise_linux() ? Ordering::rpm : Ordering::dpkg),
       installed_(build_.version + (build_.abi_only ? ".999999" : "")) {
-  if (!build_.source.empty() && !build_.version.empty())
-    advisories_ = data.advisories(product.id, package_scope(build_.os, build_.source), {});
-  for (const Advisory& advisory : advisories_) {
-    for (const auto& [cve, rows] : rows_by_cve(advisory)) {
-      for (const Row* row : rows) {
-        if (is_for_this_stream(*row)) claims_[cve].push_back({&advisory, row});
-      }
+  const auto keep = [&](Advisory& read) {
+    auto rows_of_each = rows_by_cve(read);
+    // The rows stay where they are.
+    const Advisory& advisory = advisories_.emplace_back(
+        Advisory{.source = read.source, .id = read.id, .announced = read.announced, .rows = std::move(read.rows)});
+    has_records_ |= advisory.source != kPrivateSource;
+    for (auto& [cve, rows] : rows_of_each) {
+      std::erase_if(rows, [&](const Row* row) { return !is_for_this_stream(*row); });
+      if (rows.empty()) continue;
+      Claims& claims = claims_.try_emplace(claims_.end(), std::move(cve))->second;
+      for (const Row* row : rows) claims.push_back({&advisory, row});
     }
-  }
+  };
+  if (!build_.source.empty() && !build_.version.empty())
+    data.each_advisory({product.id, package_scope(build_.os, build_.source)}, keep);
   obstacle_ = find_obstacle();
 }
 
 std::string DistributionMatcher::source() const { return build_.os.id == "rhel" ? "redhat" : build_.os.id; }
 
-bool DistributionMatcher::has_records() const {
-  return std::any_of(advisories_.begin(), advisories_.end(),
-                     [](const Advisory& advisory) { return advisory.source != kPrivateSource; });
-}
-
 std::string DistributionMatcher::find_obstacle() const {
-  const std::string os = build_.os.name();
+  const std::string& os = os_name_;
   if (os.empty() || (build_.os.has_feed() && build_.os.release.empty()))
     return "the distribution's release is not known (give it with --os)";
   if (!build_.os.has_feed()) return fmt::format("gpuvet reads no advisories of {}", os);
@@ -78,7 +79,7 @@ bool DistributionMatcher::is_open(const Row& row) const {
   return row.to.version.empty() || compare_with(row.to.version) < (row.to.inclusive ? 1 : 0);
 }
 
-DistributionMatcher::Claims DistributionMatcher::deciding_claims(const std::string& cve, const Claims& claims) const {
+DistributionMatcher::Claims DistributionMatcher::deciding_claims(const Claims& claims, const CveFacts& facts) const {
   const auto those = [&](const auto& keep) {
     Claims kept;
     std::copy_if(claims.begin(), claims.end(), std::back_inserter(kept), keep);
@@ -92,7 +93,7 @@ DistributionMatcher::Claims DistributionMatcher::deciding_claims(const std::stri
   if (!tracked.empty()) return tracked;
   // A notice lists its CVEs for all releases at once. It stands only where the tracker's record is older, or missing.
   std::int64_t tracker_modified = 0;
-  for (const Mention& mention : data_.facts(cve).mentions) {
+  for (const Mention& mention : facts.mentions) {
     if (mention.source == source() && contains(mention.record, "CVE-"))
       tracker_modified = std::max(tracker_modified, mention.modified);
   }
@@ -103,9 +104,8 @@ DistributionMatcher::Claims DistributionMatcher::deciding_claims(const std::stri
   return notices.empty() ? those([](const Claim& claim) { return !claim.is_notice(); }) : notices;
 }
 
-Verdict DistributionMatcher::judge(const std::string& cve, const Claims& claims) const {
-  if (std::none_of(claims.begin(), claims.end(), [&](const Claim& claim) { return is_open(*claim.row); })) return {};
-  Claims open = deciding_claims(cve, claims);
+Verdict DistributionMatcher::judge(const Claims& claims, const CveFacts& facts) const {
+  Claims open = deciding_claims(claims, facts);
   const auto has_the_fix = [&](const Claim& claim) {
     return !claim.row->fixed.empty() && compare_with(claim.row->fixed) >= 0;
   };
@@ -136,23 +136,39 @@ Verdict DistributionMatcher::judge(const std::string& cve, const Claims& claims)
                   .row = &row,
                   .fixed_in = row.fixed,
                   .fixable = !row.fixed.empty()};
-  verdict.reason =
-      row.fixed.empty()
-          ? fmt::format("{} lists {} as affected and has no fix", build_.os.name(), build_.source)
-          : fmt::format("{} {} is below {}'s fix, {}", build_.source, build_.version, build_.os.name(), row.fixed);
+  verdict.reason = row.fixed.empty()
+                       ? fmt::format("{} lists {} as affected and has no fix", os_name_, build_.source)
+                       : fmt::format("{} {} is below {}'s fix, {}", build_.source, build_.version, os_name_, row.fixed);
   if (stream_in_doubt) verdict.reason += ", on a module stream that may not be the installed one";
   if (row.needs_subscription && verdict.fixable) verdict.reason += ", which needs Ubuntu Pro";
   return verdict;
 }
 
-Verdicts DistributionMatcher::open_flaws() const {
-  Verdicts verdicts;
+std::vector<Finding> DistributionMatcher::findings() const {
+  Strings cves;
+  std::vector<const Claims*> claims_of_each;
   for (const auto& [cve, claims] : claims_) {
-    Verdict verdict = judge(cve, claims);
-    if (verdict.outcome != Outcome::clear && !has(component_.livepatched, cve))
-      verdicts.emplace(cve, std::move(verdict));
+    if (std::none_of(claims.begin(), claims.end(), [&](const Claim& claim) { return is_open(*claim.row); }) ||
+        has(component_.livepatched, cve))
+      continue;
+    cves.push_back(cve);
+    claims_of_each.push_back(&claims);
   }
-  return verdicts;
+  std::vector<Finding> findings;
+  findings.reserve(cves.size());
+  auto claims = claims_of_each.begin();
+  data_.each_facts(cves, [&](const std::string& cve, const CveFacts& facts) {
+    const Verdict verdict = judge(**claims++, facts);
+    if (verdict.outcome != Outcome::clear) findings.push_back(make_finding(cve, verdict, facts));
+  });
+  return findings;
+}
+
+Strings DistributionMatcher::mentioned() const {
+  Strings cves;
+  cves.reserve(claims_.size());
+  for (const auto& [cve, claims] : claims_) cves.push_back(cve);
+  return cves;
 }
 
 }  // namespace gpuvet

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
+#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "rules/advisory_data.h"
-#include "rules/match/verdict.h"
+#include "rules/match/finding.h"
 
 namespace gpuvet {
 
@@ -20,11 +20,11 @@ class DistributionMatcher {
   // The name of the distribution's source among the feeds.
   std::string source() const;
   // False for a package of which the distribution says nothing at all, and which may not be its own.
-  bool has_records() const;
-  // Only CVEs that are affected or possible.
-  Verdicts open_flaws() const;
-  // Whether the distribution's data has a word on this CVE and package, open or not.
-  bool mentions(const std::string& cve) const { return claims_.contains(cve); }
+  bool has_records() const { return has_records_; }
+  // The CVEs that are affected or possible.
+  std::vector<Finding> findings() const;
+  // Sorted: the CVEs on which the distribution's data has a word for this package, open or not.
+  Strings mentioned() const;
 
  private:
   struct Claim {
@@ -39,8 +39,8 @@ class DistributionMatcher {
   bool is_for_this_stream(const Row& row) const;
   int compare_with(std::string_view bound) const;
   bool is_open(const Row& row) const;
-  Claims deciding_claims(const std::string& cve, const Claims& claims) const;
-  Verdict judge(const std::string& cve, const Claims& claims) const;
+  Claims deciding_claims(const Claims& claims, const CveFacts& facts) const;
+  Verdict judge(const Claims& claims, const CveFacts& facts) const;
 
   const Product& product_;
   const Component& component_;
@@ -48,7 +48,9 @@ class DistributionMatcher {
   const AdvisoryData& data_;
   Ordering ordering_;
   std::string installed_;
-  std::vector<Advisory> advisories_;
+  std::string os_name_ = build_.os.name();
+  bool has_records_ = false;
+  std::deque<Advisory> advisories_;
   std::map<std::string, Claims> claims_;
   std::string obstacle_;
 };

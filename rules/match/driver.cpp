@@ -68,7 +68,7 @@ Verdicts judge_driver(const Subject& subject, const Advisory& bulletin) {
     if (verdict.outcome == Outcome::clear && unlisted && !listed.empty())
       verdict = judge_unlisted(subject, bulletin, listed);
     // Silence about a branch that came later is no verdict: another bulletin may have one.
-    if (verdict.outcome != Outcome::clear || !on_branch.empty()) verdicts.emplace(cve, std::move(verdict));
+    if (verdict.outcome != Outcome::clear || !on_branch.empty()) verdicts.emplace_back(cve, std::move(verdict));
   }
   return verdicts;
 }

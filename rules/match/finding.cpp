@@ -1,12 +1,12 @@
 #include "rules/match/finding.h"
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 
 namespace gpuvet {
 
-Finding describe_cve(const std::string& cve, const Advisory* deciding, const AdvisoryData& data) {
-  const CveFacts facts = data.facts(cve);
+Finding describe_cve(const std::string& cve, const Advisory* deciding, const CveFacts& facts) {
   Finding finding{.id = cve, .epss = facts.epss, .kev = facts.known_exploited.has_value()};
   const auto fill_in = [&](const Vulnerability& vulnerability, const std::string& url) {
     if (finding.severity == Severity::unknown) finding.severity = vulnerability.severity;
@@ -19,9 +19,10 @@ Finding describe_cve(const std::string& cve, const Advisory* deciding, const Adv
   if (deciding != nullptr) {
     finding.source = deciding->source;
     finding.advisory = deciding->id;
-    for (const Vulnerability& vulnerability : deciding->vulnerabilities) {
-      if (vulnerability.id == cve) fill_in(vulnerability, deciding->url);
-    }
+    const auto own = std::find_if(facts.mentions.begin(), facts.mentions.end(), [&](const Mention& mention) {
+      return mention.source == deciding->source && mention.record == deciding->id;
+    });
+    if (own != facts.mentions.end()) fill_in(own->vulnerability, own->url);
     // A notice may leave the rating to its distribution's record of the CVE.
     for (const Mention& mention : facts.mentions) {
       if (mention.source == deciding->source && contains(mention.record, cve))
@@ -34,8 +35,8 @@ Finding describe_cve(const std::string& cve, const Advisory* deciding, const Adv
   return finding;
 }
 
-Finding make_finding(const std::string& cve, const Verdict& verdict, const AdvisoryData& data) {
-  Finding finding = describe_cve(cve, verdict.advisory, data);
+Finding make_finding(const std::string& cve, const Verdict& verdict, const CveFacts& facts) {
+  Finding finding = describe_cve(cve, verdict.advisory, facts);
   finding.status = verdict.outcome;
   finding.reason = verdict.reason;
   if (verdict.row != nullptr && verdict.row->severity != Severity::unknown) finding.severity = verdict.row->severity;
@@ -54,7 +55,8 @@ bool more_urgent(const Finding& a, const Finding& b) {
     const int reach = f.in_reach ? (*f.in_reach ? 2 : 0) : 1;
     return std::tuple(f.reproduced.value_or(false), f.status, f.kev, reach, f.fixable, f.severity, f.cvss, f.epss);
   };
-  return urgency(a) == urgency(b) ? a.id < b.id : urgency(b) < urgency(a);
+  const auto order = urgency(b) <=> urgency(a);
+  return std::is_eq(order) ? a.id < b.id : std::is_lt(order);
 }
 
 std::string_view to_string(Outcome outcome) {

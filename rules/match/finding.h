@@ -32,8 +32,8 @@ struct Finding {
 };
 
 // What the sources say of a CVE, with the deciding advisory's word first if there is one.
-Finding describe_cve(const std::string& cve, const Advisory* deciding, const AdvisoryData& data);
-Finding make_finding(const std::string& cve, const Verdict& verdict, const AdvisoryData& data);
+Finding describe_cve(const std::string& cve, const Advisory* deciding, const CveFacts& facts);
+Finding make_finding(const std::string& cve, const Verdict& verdict, const CveFacts& facts);
 
 // Confirmed, then affected before possible, then known exploited, in reach, severe and likely first.
 bool more_urgent(const Finding& a, const Finding& b);

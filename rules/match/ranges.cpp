@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "rules/match/verdict.h"
 #include "rules/version/release.h"
@@ -8,9 +9,9 @@
 namespace gpuvet {
 namespace {
 
+// `row` holds the version.
 Verdict judge_row(const Subject& subject, const Advisory& advisory, const Row& row) {
   Verdict verdict{.advisory = &advisory, .row = &row};
-  if (row.kind == RowKind::question || !subject.is_in(row)) return verdict;
   verdict.outcome = Outcome::possible;
   verdict.fixed_in = row.fixed;
   verdict.fixable = !row.fixed.empty() || row.to.inclusive;
@@ -36,14 +37,15 @@ Verdict judge_row(const Subject& subject, const Advisory& advisory, const Row& r
   return verdict;
 }
 
-// A line with a row of its own is judged by that row alone.
-Rows rows_for_line(const Subject& subject, const Rows& rows) {
-  const auto on_another_line = [&](const Row* row) {
-    return !row->line.empty() && row->line != line_of(subject.version, split(row->line, '.').size());
+// A line with a row of its own is judged by that row alone. Nothing when it has none.
+std::optional<Rows> rows_for_line(const Subject& subject, const Rows& rows) {
+  const auto on_this_line = [&](const Row* row) {
+    return !row->line.empty() && row->line == line_of(subject.version, split(row->line, '.').size());
   };
+  if (std::none_of(rows.begin(), rows.end(), on_this_line)) return std::nullopt;
   Rows kept = rows;
-  std::erase_if(kept, on_another_line);
-  return std::any_of(kept.begin(), kept.end(), [](const Row* row) { return !row->line.empty(); }) ? kept : rows;
+  std::erase_if(kept, [&](const Row* row) { return !row->line.empty() && !on_this_line(row); });
+  return kept;
 }
 
 // Without the model, only what holds for every listed model is certain.
@@ -56,9 +58,14 @@ void doubt_unless_every_model(const Subject& subject, const Rows& rows, Verdict&
 
 }  // namespace
 
+int Subject::compare_with(std::string_view other) const {
+  if (ordering != Ordering::release) return compare(version, other);
+  return gpuvet::compare(release, parse_release(other).value_or(Release{}));
+}
+
 bool Subject::is_in(const Row& row) const {
-  if (!row.from.version.empty() && compare(version, row.from.version) < (row.from.inclusive ? 0 : 1)) return false;
-  return row.to.version.empty() || compare(version, row.to.version) < (row.to.inclusive ? 1 : 0);
+  if (!row.from.version.empty() && compare_with(row.from.version) < (row.from.inclusive ? 0 : 1)) return false;
+  return row.to.version.empty() || compare_with(row.to.version) < (row.to.inclusive ? 1 : 0);
 }
 
 bool Subject::is_variant_of(const Row& row) const {
@@ -67,25 +74,37 @@ bool Subject::is_variant_of(const Row& row) const {
 }
 
 std::string describe_range(const Row& row) {
-  Strings parts;
-  if (!row.from.version.empty()) parts.push_back((row.from.inclusive ? "from " : "after ") + row.from.version);
-  if (!row.to.version.empty()) parts.push_back((row.to.inclusive ? "up to " : "below ") + row.to.version);
-  return parts.empty() ? "every version" : replace_all(join(parts, ", "), "-rc0", "");
+  std::string text;
+  if (!row.from.version.empty()) text.append(row.from.inclusive ? "from " : "after ").append(row.from.version);
+  if (!row.to.version.empty())
+    text.append(text.empty() ? "" : ", ").append(row.to.inclusive ? "up to " : "below ").append(row.to.version);
+  return text.empty() ? "every version" : replace_all(text, "-rc0", "");
 }
 
-std::map<std::string, Rows> rows_by_cve(const Advisory& advisory) {
-  std::map<std::string, Rows> rows;
+std::vector<std::pair<std::string, Rows>> rows_by_cve(const Advisory& advisory) {
+  std::vector<std::pair<std::string, Rows>> listed;
+  const auto is_for_all = [](const Row& row) { return row.cves.empty(); };
+  // Nearly every record is about one flaw.
+  if (advisory.vulnerabilities.size() == 1 && !advisory.rows.empty() &&
+      std::all_of(advisory.rows.begin(), advisory.rows.end(), is_for_all)) {
+    Rows& all = listed.emplace_back(advisory.vulnerabilities[0].id, advisory.rows.size()).second;
+    std::transform(advisory.rows.begin(), advisory.rows.end(), all.begin(), [](const Row& row) { return &row; });
+    return listed;
+  }
+  std::map<std::string_view, Rows> rows;
   for (const Row& row : advisory.rows) {
     for (const std::string& cve : row.cves) rows[cve].push_back(&row);
-    if (!row.cves.empty()) continue;
+    if (!is_for_all(row)) continue;
     for (const Vulnerability& vulnerability : advisory.vulnerabilities) rows[vulnerability.id].push_back(&row);
   }
-  return rows;
+  for (auto& [cve, own] : rows) listed.emplace_back(cve, std::move(own));
+  return listed;
 }
 
 Verdict judge_rows(const Subject& subject, const Advisory& advisory, const Rows& rows) {
   Verdict worst{.advisory = &advisory};
   for (const Row* row : rows) {
+    if (row->kind == RowKind::question || !subject.is_in(*row)) continue;
     Verdict verdict = judge_row(subject, advisory, *row);
     const bool nearer_fix =
         !verdict.fixed_in.empty() && (worst.fixed_in.empty() || subject.compare(verdict.fixed_in, worst.fixed_in) < 0);
@@ -99,10 +118,11 @@ Verdicts judge_by_ranges(const Subject& subject, const Advisory& advisory) {
   Verdicts verdicts;
   for (auto& [cve, rows] : rows_by_cve(advisory)) {
     std::erase_if(rows, [&](const Row* row) { return model_known && !subject.is_variant_of(*row); });
-    Verdict verdict = judge_rows(subject, advisory, rows_for_line(subject, rows));
+    const std::optional<Rows> own_line = rows_for_line(subject, rows);
+    Verdict verdict = judge_rows(subject, advisory, own_line ? *own_line : rows);
     if (!model_known && verdict.row != nullptr && !verdict.row->variants.empty())
       doubt_unless_every_model(subject, rows, verdict);
-    verdicts.emplace(cve, std::move(verdict));
+    verdicts.emplace_back(std::move(cve), std::move(verdict));
   }
   return verdicts;
 }

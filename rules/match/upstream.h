@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "rules/advisory_data.h"
-#include "rules/match/verdict.h"
+#include "rules/match/finding.h"
+#include "rules/match/tally.h"
 
 namespace gpuvet {
 
@@ -16,24 +16,28 @@ class UpstreamMatcher {
 
   // The sources whose word decides. Empty when none covers the component.
   const Strings& deciding_sources() const { return deciding_sources_; }
-  // Only CVEs that are affected or possible.
-  Verdicts open_flaws() const;
+  // The CVEs that are affected or possible, but for those of the sorted list `settled_elsewhere`.
+  std::vector<Finding> findings(const Strings& settled_elsewhere = {}) const;
   // The lowest known release that clears every fixable flaw, or nothing.
   std::string upgrade_target() const;
 
  private:
-  Verdicts open_flaws_at(const std::string& version) const;
-  Verdicts judge(const Subject& subject, const Advisory& advisory) const;
-  void settle_dropped_branch(Verdicts& verdicts, const std::string& version) const;
-  void settle_kernel_line(Verdicts& verdicts, const std::string& version) const;
-  bool is_overruled(const std::string& cve, const Verdict& verdict) const;
+  Subject subject_at(const std::string& version) const;
+  void note_source(const Advisory& advisory, const Subject& subject);
+  OpenFlaws open_flaws_at(const std::string& version) const;
+  OpenFlaws settled(Tally tally, const std::string& version) const;
+  void doubt_partial_version();
+  bool is_overruled(const Verdict& verdict, const CveFacts& facts) const;
 
   const Product& product_;
   const Component& component_;
   const AdvisoryData& data_;
-  std::vector<Advisory> advisories_;
+  AdvisoryQuery query_;
+  // NVIDIA's bulletins speak for the BIOS and BMC of its own systems only.
+  bool own_systems_only_ = product_.id == "bios" || product_.id == "bmc-firmware";
   Strings deciding_sources_;
   Strings maintained_kernel_lines_;  // Oldest first.
+  OpenFlaws open_;
 };
 
 }  // namespace gpuvet

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rules/advisory.h"
 #include "rules/catalog.h"
 #include "rules/facts.h"
 #include "rules/version/ordering.h"
+#include "rules/version/release.h"
 
 namespace gpuvet {
 
@@ -25,7 +26,7 @@ struct Verdict {
   std::string reason{};
 };
 
-using Verdicts = std::map<std::string, Verdict>;  // By CVE.
+using Verdicts = std::vector<std::pair<std::string, Verdict>>;  // By CVE.
 using Rows = std::vector<const Row*>;
 
 // The version in question.
@@ -34,15 +35,17 @@ struct Subject {
   const Component& component;
   std::string version;
   Ordering ordering = Ordering::release;
+  Release release = parse_release(version).value_or(Release{});  // It meets a hundred thousand bounds.
 
   int compare(std::string_view a, std::string_view b) const { return compare_versions(ordering, a, b); }
-  bool is_below(std::string_view other) const { return compare(version, other) < 0; }
+  int compare_with(std::string_view other) const;
+  bool is_below(std::string_view other) const { return compare_with(other) < 0; }
   bool is_in(const Row& row) const;
   bool is_variant_of(const Row& row) const;
 };
 
-// An advisory's rows for each of its CVEs.
-std::map<std::string, Rows> rows_by_cve(const Advisory& advisory);
+// An advisory's rows for each of its CVEs, in their order.
+std::vector<std::pair<std::string, Rows>> rows_by_cve(const Advisory& advisory);
 
 // Judges by all of `rows`: the worst outcome, and of several fixes the nearest.
 Verdict judge_rows(const Subject& subject, const Advisory& advisory, const Rows& rows);

@@ -122,8 +122,7 @@ class SecurityRater {
     Sightings exploited;
     for (const ComponentEntry& entry : report_.components) {
       for (const Finding& finding : entry.assessment.findings) {
-        if (rates_provider(entry) && finding.kev && finding.counts_for_lag &&
-            policy_.is_overdue(finding, report_.as_of))
+        if (rates_provider(entry) && policy_.is_exploited_and_overdue(finding, report_.as_of))
           exploited.add(finding.id, entry.nodes);
       }
     }

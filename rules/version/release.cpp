@@ -25,7 +25,9 @@ std::uint64_t take_number(std::string_view& text) {
   return value;
 }
 
-bool starts_with_separator(std::string_view text) { return !text.empty() && contains("-.~_", text.substr(0, 1)); }
+bool starts_with_separator(std::string_view text) {
+  return text.starts_with('-') || text.starts_with('.') || text.starts_with('~') || text.starts_with('_');
+}
 
 // Returns what follows the stage, or `text` itself when it names none.
 std::string_view read_stage(std::string_view text, Release& release) {

@@ -1,8 +1,10 @@
 #include "scanner/cli/deliver.h"
 
 #include <algorithm>
+#include <future>
 
 #include "common/os/file.h"
+#include "common/os/heap.h"
 #include "common/os/log.h"
 #include "common/store/crypto.h"
 #include "feeds/knowledge.h"
@@ -18,27 +20,27 @@ namespace {
 
 void match(const Context& context, Observations observations, RunRecord& run) {
   const Knowledge knowledge(context.data_directory, context.options.include_private);
-  const DigestedData data(knowledge);
-  Report report = build_report(std::move(observations), context.catalog, data, context.as_of);
+  Report report = build_report(std::move(observations), context.catalog, knowledge, context.as_of);
   report.stored_rules = std::move(run.report.stored_rules);
   run.report = std::move(report);
-  run.advisories_sha256 = data.digest();
+  run.advisories_sha256 = knowledge.digest();
 }
 
 class Delivery {
  public:
   Delivery(const Context& context, const Review& review) : context_(context), review_(review) {}
 
-  // The history keeps the same bytes, so they are made once.
-  const std::string& json() {
-    if (json_.empty()) json_ = render_json(review_);
-    return json_;
+  // Each is made once, though several files and the history may need it.
+  const std::string& rendered(Format format) {
+    std::string& text = rendered_[format];
+    if (text.empty()) text = render(format, false);
+    return text;
   }
 
   void write_files() {
     for (const Output& output : context_.outputs) {
       if (output.path.empty()) continue;
-      const std::string text = render(output.format, false);
+      const std::string& text = rendered(output.format);
       write_file_atomically(output.path, text);
       if (context_.options.signing_key.empty()) continue;
       const Seal seal{sha256(text), evidence_digest(review_.report), review_.advisories_sha256};
@@ -49,7 +51,12 @@ class Delivery {
   GateResult write_all() {
     write_files();
     for (const Output& output : context_.outputs) {
-      if (output.path.empty()) print(render(output.format, wants_colour()));
+      if (!output.path.empty()) continue;
+      if (output.format == Format::text) {
+        print(render(Format::text, wants_colour()));
+      } else {
+        print(rendered(output.format));
+      }
     }
     return context_.gate ? apply_gate(review_.report, *context_.gate, review_.policy) : GateResult{};
   }
@@ -70,16 +77,16 @@ class Delivery {
     const Format format = shown == context_.outputs.end() ? Format::text : shown->format;
     const bool is_page = std::find(kPageFormats.begin(), kPageFormats.end(), format) != kPageFormats.end();
     print(is_page ? render_difference(difference, {format, wants_colour(), context_.options.verbose})
-                  : render(format, false));
+                  : rendered(format));
     return context_.gate ? apply_gate(difference.changes, *context_.gate, review_.policy, review_.report.as_of)
                          : GateResult{};
   }
 
  private:
-  std::string render(Format format, bool colour) {
+  std::string render(Format format, bool colour) const {
     switch (format) {
       case Format::json:
-        return json();
+        return render_json(review_);
       case Format::html:
         return render_html(review_);
       case Format::markdown:
@@ -100,15 +107,12 @@ class Delivery {
 
   const Context& context_;
   const Review& review_;
-  std::string json_;
+  std::map<Format, std::string> rendered_;
 };
 
-void keep_run(const Context& context, const Review& review, Delivery& delivery, RunKind kind) {
-  static const std::map<RunKind, std::string> kept{
-      {RunKind::scan, "scan"}, {RunKind::perf, "perf"}, {RunKind::drill, "drill"}};
-  if (!kept.contains(kind) || context.options.no_history) return;
+void keep_run(const Context& context, const Review& review, const std::string& kind, const PackedReport& report) {
   try {
-    History(context.data_directory, context.options.include_private).add(review, kept.at(kind), delivery.json());
+    History(context.data_directory, context.options.include_private).add(review, kind, report);
   } catch (const StorageError& error) {
     // A read-only cache must not stop a scan, but a nightly job would repeat its news for ever.
     if (context.options.only_new) throw;
@@ -128,15 +132,22 @@ ExitCode deliver(const Context& context, Observations observations, RunKind kind
   RunRecord run{.policy = context.policy, .name = has_cluster ? context.name : "", .answers = context.answers};
   if (kind == RunKind::scan || kind == RunKind::check) {
     match(context, std::move(observations), run);
+    release_free_memory();
   } else {
     run.report = report_without_security(std::move(observations), context.as_of);
   }
   const Review review(std::move(run));
   log::progress("");
   Delivery delivery(context, review);
+  static const std::map<RunKind, std::string> kept{
+      {RunKind::scan, "scan"}, {RunKind::perf, "perf"}, {RunKind::drill, "drill"}};
+  // Packing it takes as long as writing the files does.
+  std::future<PackedReport> packed;
+  if (kept.contains(kind) && !context.options.no_history)
+    packed = std::async(std::launch::async, [&json = delivery.rendered(Format::json)] { return PackedReport(json); });
   const GateResult result = context.options.only_new ? delivery.write_news() : delivery.write_all();
   // Last, so that news which a killed run never told is still news to the next.
-  keep_run(context, review, delivery, kind);
+  if (packed.valid()) keep_run(context, review, kept.at(kind), packed.get());
   return exit_code_of(result);
 }
 

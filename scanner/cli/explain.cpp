@@ -115,7 +115,7 @@ ExitCode run_explain(const Context& context) {
     std::erase_if(advisory.rows, [&](const Row& row) { return !row.cves.empty() && !has(row.cves, id); });
   std::stable_sort(advisories.begin(), advisories.end(),
                    [](const Advisory& a, const Advisory& b) { return rank_of(a.source) < rank_of(b.source); });
-  const Finding flaw = describe_cve(id, nullptr, knowledge);
+  const Finding flaw = describe_cve(id, nullptr, knowledge.facts(id));
   context.emit([&](Format format, bool colour) {
     return format == Format::json ? render_explanation_json(flaw, advisories)
                                   : explain_flaw(flaw, advisories, context.options.verbose, colour);

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <exception>
 
+#include "common/os/heap.h"
 #include "common/os/log.h"
 #include "scanner/cli/context.h"
 
@@ -20,6 +21,7 @@ ExitCode run_command(int argc, const char* const* argv) {
 int main(int argc, char** argv) {
   // A file size limit is then an error to report, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  gpuvet::tune_heap();
   try {
     return static_cast<int>(gpuvet::run_command(argc, argv));
   } catch (const std::exception& error) {

@@ -37,41 +37,4 @@ std::string evidence_digest(const Report& report) {
   return combined_digest(std::move(digests));
 }
 
-std::vector<Advisory> DigestedData::advisories(const std::string& product, const std::string& scope, Date since) const {
-  std::vector<Advisory> found = data_.advisories(product, scope, since);
-  const auto [answer, is_new] = answers_.try_emplace(fmt::format("{} {} {}", product, scope, since.days_since_epoch));
-  if (!is_new) return found;
-  Sha256 hash;
-  for (const Advisory& advisory : found) {
-    hash.add(fmt::format("{} {} {} {}\n", advisory.source, advisory.id, advisory.modified,
-                         static_cast<int>(advisory.standing)));
-    std::string rows;
-    for (const Row& row : advisory.rows) {
-      for (const std::string* version : {&row.from.version, &row.to.version, &row.fixed})
-        rows.append(*version).push_back(' ');
-      rows.append(std::to_string(row.cves.size())).push_back('\n');
-    }
-    hash.add(rows);
-  }
-  answer->second = hash.finish();
-  return found;
-}
-
-CveFacts DigestedData::facts(const std::string& cve) const {
-  CveFacts facts = data_.facts(cve);
-  const auto [answer, is_new] = answers_.try_emplace(cve);
-  if (!is_new) return facts;
-  answer->second = facts.known_exploited ? "kev" : "";
-  for (const Mention& mention : facts.mentions)
-    answer->second +=
-        fmt::format(" {} {} {}", mention.record, mention.modified, to_string(mention.vulnerability.severity));
-  return facts;
-}
-
-std::string DigestedData::digest() const {
-  Sha256 hash;
-  for (const auto& [question, answer] : answers_) hash.add(fmt::format("{}: {}\n", question, answer));
-  return hash.finish();
-}
-
 }  // namespace gpuvet

@@ -13,7 +13,8 @@ namespace gpuvet {
 namespace {
 
 // A released step is never changed: a new schema is a new step.
-constexpr std::array<std::string_view, 1> kHistorySteps{R"(
+constexpr std::array<std::string_view, 2> kHistorySteps{
+    R"(
   CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL, kind TEXT NOT NULL, time INTEGER NOT NULL, as_of TEXT NOT NULL, private INTEGER NOT NULL,
@@ -21,7 +22,8 @@ constexpr std::array<std::string_view, 1> kHistorySteps{R"(
     complete INTEGER NOT NULL, rating TEXT NOT NULL,
     report_size INTEGER NOT NULL, report BLOB NOT NULL);
   CREATE INDEX runs_by_name ON runs (name, kind, as_of);
-)"};
+)",
+    "-- From here on, a report may be packed with Zstandard, which earlier releases cannot read."};
 
 RunSummary summary_of(const Review& review, const std::string& kind) {
   const Report& report = review.report;
@@ -43,6 +45,8 @@ RunSummary summary_of(const Review& review, const std::string& kind) {
 }
 
 }  // namespace
+
+PackedReport::PackedReport(std::string_view json) : size(json.size()), bytes(compressed(json)) {}
 
 template <typename Work>
 auto History::guarded(const Work& work) const {
@@ -102,13 +106,12 @@ RunRecord History::load(std::int64_t id) const {
   return read_run(guarded([&] {
     Statement row = database_.value().prepare("SELECT report, report_size FROM runs WHERE id = ?");
     if (!row.with(id).next_row()) throw Error(fmt::format("run {} has just been deleted; try again", id));
-    return inflated(row.text(0), static_cast<std::uint64_t>(row.integer(1)));
+    return decompressed(row.text(0), static_cast<std::uint64_t>(row.integer(1)));
   }));
 }
 
-void History::add(const Review& review, const std::string& kind, std::string_view json) {
+void History::add(const Review& review, const std::string& kind, const PackedReport& report) {
   const RunSummary run = summary_of(review, kind);
-  const std::string packed = deflated(json);
   guarded([&] {
     if (!database_) {
       make_directories(directory_);
@@ -120,7 +123,7 @@ void History::add(const Review& review, const std::string& kind, std::string_vie
     database_->prepare("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS BLOB))")
         .with(run.name, run.kind, run.time, run.as_of, std::int64_t{include_private_}, run.nodes, run.findings,
               run.benchmarks, std::optional<double>(run.lag_days), std::int64_t{run.complete}, run.rating,
-              std::int64_t{std::ssize(json)}, packed)
+              static_cast<std::int64_t>(report.size), report.bytes)
         .run();
     // By the clock and not by --as-of, where a typo would delete everything. Each kind keeps its newest run.
     database_

@@ -24,6 +24,13 @@ struct RunSummary {
   std::string rating{};  // The tier of the pillar that this kind of run measures.
 };
 
+struct PackedReport {
+  explicit PackedReport(std::string_view json);
+
+  std::size_t size;  // Unpacked.
+  std::string bytes;
+};
+
 // Every run's JSON report, in a file of its own: unlike the cache, it cannot be downloaded again.
 class History {
  public:
@@ -37,7 +44,7 @@ class History {
   RunRecord load(std::int64_t id) const;
 
   // In one transaction with the deletions that the policy's retention asks for.
-  void add(const Review& review, const std::string& kind, std::string_view json);
+  void add(const Review& review, const std::string& kind, const PackedReport& report);
 
  private:
   template <typename Work>

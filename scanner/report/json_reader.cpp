@@ -41,7 +41,6 @@ Strings stored_texts(Json list) {
   return stored_list(list, [](Json item) { return item.string(); });
 }
 std::optional<Date> stored_date(Json value) { return parse_date(value.text()); }
-std::optional<bool> stored_flag(Json value) { return value.exists() ? std::optional(value.is_true()) : std::nullopt; }
 
 std::map<std::string, bool> stored_flags(Json object) {
   std::map<std::string, bool> flags;
@@ -50,7 +49,7 @@ std::map<std::string, bool> stored_flags(Json object) {
 }
 
 Gap stored_gap(Json gap) {
-  return {gap["source"].string(), gap["reason"].string(), stored_flag(gap["blocking"]).value_or(true)};
+  return {gap["source"].string(), gap["reason"].string(), gap["blocking"].flag().value_or(true)};
 }
 
 FeedEntry stored_feed(Json feed) {
@@ -92,7 +91,7 @@ Finding stored_finding(Json finding) {
           .fix_date_estimated = finding["fix_date_estimated"].is_true(),
           .counts_for_lag = finding["counts_for_lag"].is_true(),
           .reproduced = confirmation.exists() ? std::optional(confirmation.text() == "confirmed") : std::nullopt,
-          .in_reach = stored_flag(finding["in_reach"]),
+          .in_reach = finding["in_reach"].flag(),
           .source = finding["source"].string(),
           .advisory = finding["advisory"].string(),
           .url = finding["url"].string(),
@@ -175,7 +174,7 @@ Report stored_report(Json document) {
                 .drift = stored_list(document["drift"], stored_drift),
                 .gaps = stored_list(document["gaps"], stored_gap),
                 .incomplete_because = stored_texts(document["incomplete_because"]),
-                .covers_security = stored_flag(document["covers_security"]).value_or(true),
+                .covers_security = document["covers_security"].flag().value_or(true),
                 .reliability = read_reliability_json(document)};
   for (const Json check : document["checks"].items()) report.checks.push_back(stored_check(check, report));
 

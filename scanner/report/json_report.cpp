@@ -1,6 +1,7 @@
 #include "scanner/report/json_report.h"
 
 #include "scanner/report/json_value.h"
+#include "scanner/report/json_writer.h"
 #include "scanner/report/parts.h"
 #include "scanner/report/review_json.h"
 
@@ -41,49 +42,49 @@ JsonValue node_json(const NodeFacts& node) {
           {"evidence_sha256", or_null(node.evidence_sha256)}};
 }
 
-JsonValue flaw_json(const Finding& flaw) {
-  constexpr std::size_t kFieldsOfAFinding = 23;
-  JsonValue value = object_with_room_for(kFieldsOfAFinding);
-  value["id"] = flaw.id;
-  value["severity"] = to_string(flaw.severity);
-  value["cvss"] = or_null(flaw.cvss);
-  value["kev"] = flaw.kev;
-  value["epss"] = or_null(flaw.epss);
-  value["published"] = or_null(to_string(flaw.published));
-  value["summary"] = or_null(flaw.summary);
-  value["url"] = or_null(flaw.url);
-  return value;
+void write_flaw(const Finding& flaw, JsonWriter& out) {
+  out.key("id").text(flaw.id);
+  out.key("severity").text(to_string(flaw.severity));
+  out.key("cvss").number(flaw.cvss);
+  out.key("kev").flag(flaw.kev);
+  out.key("epss").number(flaw.epss);
+  out.key("published").date(flaw.published);
+  out.key("summary").text_or_null(flaw.summary);
+  out.key("url").text_or_null(flaw.url);
 }
 
-void add_cover(const Cover& cover, Date as_of, JsonValue& value) {
-  value["waived"] = cover.waived;
-  value["waivers"] = list_of(cover.waivers, [&](const Waiver* waiver) {
+void write_cover(const Cover& cover, Date as_of, JsonWriter& out) {
+  out.key("waived").flag(cover.waived);
+  out.key("waivers").open('[');
+  for (const Waiver* waiver : cover.waivers) {
     const Terms& terms = waiver->terms;
-    return JsonValue{{"reason", terms.reason},
-                     {"expires", or_null(to_string(terms.expires))},
-                     {"expired", terms.expired(as_of)},
-                     {"nodes", terms.nodes}};
-  });
+    out.tree({{"reason", terms.reason},
+              {"expires", or_null(to_string(terms.expires))},
+              {"expired", terms.expired(as_of)},
+              {"nodes", terms.nodes}});
+  }
+  out.close(']');
 }
 
-JsonValue finding_json(const Review& review, const ComponentEntry& entry, const Finding& finding) {
-  JsonValue value = flaw_json(finding);
-  value["status"] = to_string(finding.status);
-  value["fixable"] = finding.fixable;
-  value["fixed_in"] = or_null(finding.fixed_in);
-  value["fix_date"] = or_null(to_string(finding.fix_date));
-  value["fix_date_estimated"] = finding.fix_date_estimated;
-  value["needs_ubuntu_pro"] = finding.needs_ubuntu_pro;
-  value["confirmation"] =
-      finding.reproduced ? JsonValue(*finding.reproduced ? "confirmed" : "not-reproduced") : JsonValue();
-  value["in_reach"] = or_null(finding.in_reach);
-  value["source"] = finding.source;
-  value["advisory"] = finding.advisory;
-  value["reason"] = finding.reason;
-  value["counts_for_lag"] = finding.counts_for_lag;
-  value["overdue"] = review.policy.is_overdue(finding, review.report.as_of);
-  add_cover(review.cover(entry, finding), review.report.as_of, value);
-  return value;
+void write_finding(const Review& review, const ComponentEntry& entry, const Finding& finding, JsonWriter& out) {
+  out.open('{');
+  write_flaw(finding, out);
+  out.key("status").text(to_string(finding.status));
+  out.key("fixable").flag(finding.fixable);
+  out.key("fixed_in").text_or_null(finding.fixed_in);
+  out.key("fix_date").date(finding.fix_date);
+  out.key("fix_date_estimated").flag(finding.fix_date_estimated);
+  out.key("needs_ubuntu_pro").flag(finding.needs_ubuntu_pro);
+  out.key("confirmation")
+      .text_or_null(finding.reproduced ? (*finding.reproduced ? "confirmed" : "not-reproduced") : "");
+  out.key("in_reach").flag(finding.in_reach);
+  out.key("source").text(finding.source);
+  out.key("advisory").text(finding.advisory);
+  out.key("reason").text(finding.reason);
+  out.key("counts_for_lag").flag(finding.counts_for_lag);
+  out.key("overdue").flag(review.policy.is_overdue(finding, review.report.as_of));
+  write_cover(review.cover(entry, finding), review.report.as_of, out);
+  out.close('}');
 }
 
 JsonValue question_json(const Question& question) {
@@ -93,7 +94,7 @@ JsonValue question_json(const Question& question) {
           {"question", question.text}};
 }
 
-JsonValue component_json(const Review& review, const ComponentEntry& entry) {
+JsonValue component_json(const ComponentEntry& entry) {
   const Component& component = entry.component;
   const Assessment& assessment = entry.assessment;
   JsonValue package;
@@ -126,25 +127,33 @@ JsonValue component_json(const Review& review, const ComponentEntry& entry) {
           {"lag_days", or_null(assessment.lag_days)},
           {"lag_estimated", assessment.lag_estimated},
           {"upgrade_to", or_null(assessment.upgrade_to)},
-          {"questions", list_of(assessment.questions, question_json)},
-          {"findings",
-           list_of(assessment.findings, [&](const Finding& finding) { return finding_json(review, entry, finding); })}};
+          {"questions", list_of(assessment.questions, question_json)}};
 }
 
-JsonValue check_json(const Review& review, const CheckEntry& check) {
+void write_component(const Review& review, const ComponentEntry& entry, JsonWriter& out) {
+  out.open('{');
+  out.members(component_json(entry));
+  out.key("findings").open('[');
+  for (const Finding& finding : entry.assessment.findings) write_finding(review, entry, finding, out);
+  out.close(']');
+  out.close('}');
+}
+
+void write_check(const Review& review, const CheckEntry& check, JsonWriter& out) {
   const CheckResult& result = check.result;
-  JsonValue value{{"id", result.rule->id},
-                  {"status", to_string(result.status)},
-                  {"severity", to_string(result.severity)},
-                  {"nodes", check.nodes},
-                  {"reason", result.reason},
-                  {"owner", to_string(result.owner)},
-                  {"title", result.rule->title},
-                  {"why", result.rule->why},
-                  {"fix", result.rule->fix},
-                  {"question", result.asks ? JsonValue(result.rule->question) : JsonValue()}};
-  add_cover(review.cover(check), review.report.as_of, value);
-  return value;
+  out.open('{');
+  out.members({{"id", result.rule->id},
+               {"status", to_string(result.status)},
+               {"severity", to_string(result.severity)},
+               {"nodes", check.nodes},
+               {"reason", result.reason},
+               {"owner", to_string(result.owner)},
+               {"title", result.rule->title},
+               {"why", result.rule->why},
+               {"fix", result.rule->fix},
+               {"question", result.asks ? JsonValue(result.rule->question) : JsonValue()}});
+  write_cover(review.cover(check), review.report.as_of, out);
+  out.close('}');
 }
 
 JsonValue confirmation_json(const Confirmation& confirmation, const std::string& node) {
@@ -184,33 +193,52 @@ JsonValue advisory_json(const Advisory& advisory) {
           {"rows", list_of(advisory.rows, row_json)}};
 }
 
+// All that follows the checks.
+JsonValue remainder_json(const Review& review) {
+  JsonValue document = object_with_room_for(32);
+  JsonValue& confirmations = document["confirmations"] = JsonValue::array();
+  for (const NodeFacts& node : review.report.nodes) {
+    for (const Confirmation& confirmation : node.confirmations)
+      confirmations.push_back(confirmation_json(confirmation, node.name));
+  }
+  write_performance_json(review.report, document);
+  write_reliability_json(review.report.reliability, document);
+  write_review_json(review, document);
+  return document;
+}
+
+// Generous, because room that stays unused costs nothing, and growing copies everything.
+std::size_t expected_size(const Report& report) {
+  std::size_t entries = 128 + report.nodes.size();
+  for (const ComponentEntry& entry : report.components) entries += entry.assessment.findings.size();
+  return entries * 2 * kKiB;
+}
+
 }  // namespace
 
 std::string render_json(const Review& review) {
   const Report& report = review.report;
-  JsonValue document = object_with_room_for(64);
-  document["format"] = kReportFormat;
-  document["as_of"] = to_string(report.as_of);
-  document["complete"] = report.incomplete_because.empty();
-  document["incomplete_because"] = report.incomplete_because;
-  document["name"] = or_null(review.name);
-  document["covers_security"] = report.covers_security;
-  document["feeds"] = list_of(report.feeds, feed_json);
-  document["nodes"] = list_of(report.nodes, node_json);
-  document["gaps"] = list_of(report.gaps, gap_json);
-  document["drift"] = list_of(report.drift, drift_json);
-  document["components"] =
-      list_of(report.components, [&](const ComponentEntry& entry) { return component_json(review, entry); });
-  document["checks"] = list_of(report.checks, [&](const CheckEntry& entry) { return check_json(review, entry); });
-  JsonValue& confirmations = document["confirmations"] = JsonValue::array();
-  for (const NodeFacts& node : report.nodes) {
-    for (const Confirmation& confirmation : node.confirmations)
-      confirmations.push_back(confirmation_json(confirmation, node.name));
-  }
-  write_performance_json(report, document);
-  write_reliability_json(report.reliability, document);
-  write_review_json(review, document);
-  return dump(document);
+  JsonWriter out(expected_size(report));
+  out.open('{');
+  out.members({{"format", kReportFormat},
+               {"as_of", to_string(report.as_of)},
+               {"complete", report.incomplete_because.empty()},
+               {"incomplete_because", report.incomplete_because},
+               {"name", or_null(review.name)},
+               {"covers_security", report.covers_security},
+               {"feeds", list_of(report.feeds, feed_json)}});
+  out.key("nodes").tree(list_of(report.nodes, node_json));
+  out.key("gaps").tree(list_of(report.gaps, gap_json));
+  out.key("drift").tree(list_of(report.drift, drift_json));
+  out.key("components").open('[');
+  for (const ComponentEntry& entry : report.components) write_component(review, entry, out);
+  out.close(']');
+  out.key("checks").open('[');
+  for (const CheckEntry& entry : report.checks) write_check(review, entry, out);
+  out.close(']');
+  out.members(remainder_json(review));
+  out.close('}');
+  return std::move(out).finish();
 }
 
 std::string render_feeds_json(const std::vector<FeedEntry>& feeds, const std::vector<Advisory>& not_understood,
@@ -222,10 +250,12 @@ std::string render_feeds_json(const std::vector<FeedEntry>& feeds, const std::ve
 }
 
 std::string render_explanation_json(const Finding& flaw, const std::vector<Advisory>& advisories) {
-  JsonValue document = flaw_json(flaw);
-  document["format"] = kReportFormat;
-  document["advisories"] = list_of(advisories, advisory_json);
-  return dump(document);
+  JsonWriter out;
+  out.open('{');
+  write_flaw(flaw, out);
+  out.members({{"format", kReportFormat}, {"advisories", list_of(advisories, advisory_json)}});
+  out.close('}');
+  return std::move(out).finish();
 }
 
 }  // namespace gpuvet

@@ -105,8 +105,6 @@ std::optional<std::int64_t> read_whole_number(Json value) {
   return std::llround(std::clamp(*value.number(), 0.0, 1e15));
 }
 
-std::optional<bool> read_answer(Json value) { return value.exists() ? std::optional(value.is_true()) : std::nullopt; }
-
 Interval read_interval(Json value) {
   const std::vector<Json> ends = value.items();
   return ends.size() == 2 ? Interval{read_figure(ends[0]), read_figure(ends[1])} : Interval{};
@@ -131,8 +129,8 @@ Incident read_incident(Json entry) {
                     .counts_as_failure = entry["counts_as_failure"].is_true(),
                     .remark = entry["remark"].string(),
                     .ticket = {ticket["reference"].string(), parse_time(ticket["opened"].text()),
-                               parse_time(ticket["answered"].text()), read_answer(ticket["cause_given"]),
-                               read_answer(ticket["estimate_given"]), ticket["text"].string()}};
+                               parse_time(ticket["answered"].text()), ticket["cause_given"].flag(),
+                               ticket["estimate_given"].flag(), ticket["text"].string()}};
   for (const Json event : entry["timeline"].items()) {
     incident.timeline.push_back({event["stage"].string(), parse_time(event["time"].text()).value_or(0),
                                  event["detail"].string(),

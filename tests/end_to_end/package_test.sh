@@ -29,6 +29,11 @@ for prefix in root/usr unpacked installed; do
   expect "and finds its worker" 1 "$("$prefix/bin/gpuvet" scan --confirm --dry-run | grep -c 'gpuvet-node runs')"
 done
 
+mount --bind /dev/null "$(ldconfig -p | awk '$1 == "libcurl.so.4" { print $NF; exit }')"
+printf '[feeds.kev]\nurl = "http://127.0.0.1:9/kev.json"\n' >mirror.toml
+expect "without libcurl it still judges" 1 "$(unpacked/bin/gpuvet check -v runc@1.1.11 | grep -c -m 1 CVE-2024-21626)"
+expect "and an update says what it lacks" 1 "$(unpacked/bin/gpuvet feeds update --config mirror.toml --source kev 2>&1 | grep -c -m 1 'need libcurl')"
+
 PATH=$DIR/root/usr/bin:$PATH
 share=$DIR/root/usr/share
 expect "the man page is well formed" "" "$(mandoc -Tlint -Wwarning "$share/man/man1/gpuvet.1.gz" | grep -v 'missing date' || true)"

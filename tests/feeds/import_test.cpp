@@ -35,6 +35,42 @@ TEST_CASE("formats are recognised by content, in directories and archives, as pe
   CHECK(open_flaws(space) == Strings{"CVE-2030-0001", "CVE-2030-0002", "CVE-2030-0003"});
 }
 
+TEST_CASE("a changed record changes what is said of its old flaw and of its new one") {
+  const Workspace space;
+  const auto record = [](const std::string& cve, const std::string& extra, const std::string& date) {
+    return osv("GHSA-0001", {affected("Go", "github.com/opencontainers/runc", "introduced:0 fixed:9.1.0")},
+               "'aliases': ['" + cve + "']," + extra, date);
+  };
+  const std::string unscored = nvd_record("CVE-2030-0001", cpe_below("linuxfoundation:runc", "9.1"));
+  space.import({record("CVE-2030-0001", "'summary': 'one\\u001ftwo',", "2030-01-05"), nvd_page({unscored})});
+  CHECK(finding(space.check({"runc@9.0.0"}).component("runc"), "CVE-2030-0001")["summary"].text().ends_with("two"));
+  space.import({record("CVE-2030-0002", kScoredHigh, "2030-01-06")});
+  const Run result = space.check({"runc@9.0.0"});
+  CHECK(!finding(result.component("runc"), "CVE-2030-0001")["summary"].text().ends_with("two"));
+  CHECK(finding(result.component("runc"), "CVE-2030-0002")["severity"].text() == "high");
+}
+
+TEST_CASE("hundreds of records each keep their own facts, in whatever order they were imported") {
+  const Workspace forwards;
+  const Workspace backwards;
+  Strings records;
+  Strings exploited;
+  for (int number = 1000; number < 1512; ++number) {
+    records.push_back(runc_advisory(std::to_string(number), fmt::format("9.{}.0", number)));
+    if (number % 7 == 0) exploited.push_back(fmt::format("CVE-2030-{}", number));
+  }
+  records.push_back(kev(exploited));
+  forwards.import(records);
+  backwards.import({records.rbegin(), records.rend()});
+  const Run result = forwards.check({"runc@9.0.0"});
+  CHECK(result.out == backwards.check({"runc@9.0.0"}).out);
+  REQUIRE(result.component("runc")["findings"].items().size() == 512);
+  for (const Json flaw : result.component("runc")["findings"].items()) {
+    REQUIRE(flaw["fixed_in"].text() == fmt::format("9.{}.0", after(flaw["id"].text(), "2030-")));
+    REQUIRE(flaw["kev"].is_true() == has(exploited, flaw["id"].text()));
+  }
+}
+
 TEST_CASE("NVD data reads the same however it is cut into chunks") {
   const Catalog catalog;
   const std::string page =

@@ -21,24 +21,26 @@ class MemoryAdvisories : public RecordSink, public AdvisoryData {
   void add_epss(std::string_view, double) override {}
   bool begin_source(const SourceStatus&) override { return true; }
 
-  std::vector<Advisory> advisories(const std::string& product, const std::string& scope, Date) const override {
-    std::vector<Advisory> found = records;
-    for (Advisory& advisory : found)
-      std::erase_if(advisory.rows, [&](const Row& row) { return row.product != product || row.scope != scope; });
-    std::erase_if(found, [](const Advisory& advisory) { return advisory.rows.empty(); });
-    return found;
+  void each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor& visit) const override {
+    for (Advisory advisory : records) {
+      std::erase_if(advisory.rows,
+                    [&](const Row& row) { return row.product != query.product || row.scope != query.scope; });
+      if (!advisory.rows.empty()) visit(advisory);
+    }
   }
 
-  CveFacts facts(const std::string& cve) const override {
-    CveFacts known;
-    for (const Advisory& advisory : records) {
-      for (const Vulnerability& flaw : advisory.vulnerabilities) {
-        if (flaw.id == cve)
-          known.mentions.push_back(
-              {advisory.source, advisory.id, advisory.modified, advisory.standing, advisory.url, flaw});
+  void each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const override {
+    for (const std::string& cve : cves) {
+      CveFacts known;
+      for (const Advisory& advisory : records) {
+        for (const Vulnerability& flaw : advisory.vulnerabilities) {
+          if (flaw.id == cve)
+            known.mentions.push_back(
+                {advisory.source, advisory.id, advisory.modified, advisory.standing, advisory.url, flaw});
+        }
       }
+      visit(cve, known);
     }
-    return known;
   }
 
   bool knows_release(const Os&) const override { return true; }

@@ -63,4 +63,14 @@ jq -c --slurpfile again again.json 'del(.rating, .lag, .trend, .rollouts, .joine
   CHECK(release.shell("cd data; $GPUVET verify report.json --key key.pub --evidence bundle.tar.gz").status == 0);
 }
 
+TEST_CASE("the second cache and history open, and still bear out the report that was signed with them") {
+  const Workspace space;
+  space.shell("cp -r " + shell_quote(source_path("tests/released/2")) + " data");
+  CHECK(space.gpuvet({"report", "--name", "lab", "--format=json"}).versions("slurm") == Strings{"99.05.1 vulnerable"});
+  const std::string verify = "cd data; $GPUVET verify report.json --key key.pub --inventory versions.csv --advisories";
+  CHECK(space.shell(verify).status == 0);
+  space.import({nvd_page({nvd_record("CVE-2030-0002", cpe_below("schedmd:slurm", "99.05.2"))})});
+  CHECK(space.shell(verify).status == 1);
+}
+
 }  // namespace gpuvet::test
