@@ -44,11 +44,7 @@ std::map<std::string, std::string> hash_members(const std::string& path, const M
   Stream input(Stream::file(path));
   for_each_member(input, kFeedExpansionLimit, [&](const Member& member, Stream& content) {
     Sha256 hash;
-    Stream hashed([&] {
-      const std::string_view chunk = content.next();
-      hash.add(chunk);
-      return chunk;
-    });
+    Stream hashed(hash.passing(content));
     visit({base_path(member)}, hashed);
     hashed.skip_rest();
     if (!member.regular || !sums.emplace(base_path(member), hash.finish()).second)

@@ -16,10 +16,7 @@ namespace {
 
 template <typename Enum>
 void read_choice(const Toml& value, const Strings& names, Enum& result) {
-  if (!value.exists()) return;
-  const auto found = std::find(names.begin(), names.end(), value.text());
-  if (found == names.end()) value.fail(fmt::format("'{}' must be one of: {}", value.key(), join(names, ", ")));
-  result = static_cast<Enum>(found - names.begin());
+  if (value.exists()) result = static_cast<Enum>(value.choice(names));
 }
 
 void read_product(const Toml& table, Product& product) {

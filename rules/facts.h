@@ -113,6 +113,7 @@ struct NodeFacts {
   std::string toolkit_mode{};
 };
 
+std::int64_t gpus_of(const NodeFacts& node);
 NodeFacts unreached_node(std::string name, std::string source, std::string reason);
 
 std::string_view to_string(Owner owner);

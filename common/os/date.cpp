@@ -70,18 +70,4 @@ std::string format_time(std::int64_t seconds) {
 
 std::int64_t now() { return std::time(nullptr); }
 
-std::optional<std::int64_t> parse_duration(std::string_view text) {
-  constexpr std::int64_t kLargestCount = 1'000'000;
-  std::int64_t unit = 1;
-  for (const auto& [suffix, seconds] : {std::pair{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}}) {
-    if (!text.ends_with(suffix)) continue;
-    unit = seconds;
-    text.remove_suffix(1);
-    break;
-  }
-  const auto count = parse_integer(trim(text));
-  if (!count || *count <= 0 || *count > kLargestCount) return std::nullopt;
-  return *count * unit;
-}
-
 }  // namespace gpuvet

@@ -31,7 +31,4 @@ std::optional<std::int64_t> parse_time(std::string_view text);
 std::string format_time(std::int64_t seconds);
 std::int64_t now();
 
-// Seconds, from "90", "90s", "15m", "2h" or "7d".
-std::optional<std::int64_t> parse_duration(std::string_view text);
-
 }  // namespace gpuvet

@@ -42,13 +42,6 @@ struct Pipe {
   }
 };
 
-std::vector<char*> pointers_to(Strings& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Returns an errno value. The input is a file in memory, so that writing it can never block.
 int spawn(const Command& command, const Pipe& output, const Pipe& errors, pid_t& child) {
   const FileDescriptor input(memfd_create("input", MFD_CLOEXEC));
@@ -148,6 +141,13 @@ CommandResult run(const Command& command) {
   result.exit_status = WEXITSTATUS(status);
   if (result.exit_status != 0) result.failure = fmt::format("exit status {}", result.exit_status);
   return result;
+}
+
+std::vector<char*> pointers_to(Strings& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 std::string show_command(const Strings& arguments) {

@@ -34,6 +34,9 @@ struct CommandResult {
 // Runs a program without a shell. At the deadline it is killed with everything that it started.
 [[nodiscard]] CommandResult run(const Command& command);
 
+// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(Strings& texts);
+
 // As one would type it in a shell.
 std::string show_command(const Strings& arguments);
 

@@ -51,6 +51,14 @@ Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
 
 void Sha256::add(std::string_view bytes) { require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size())); }
 
+Stream::Source Sha256::passing(Stream& input) {
+  return [this, &input] {
+    const std::string_view chunk = input.next();
+    add(chunk);
+    return chunk;
+  };
+}
+
 std::string Sha256::finish() {
   std::array<unsigned char, 32> digest{};
   require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));

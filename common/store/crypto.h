@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/store/stream.h"
+
 struct evp_md_ctx_st;
 
 namespace gpuvet {
@@ -13,6 +15,8 @@ class Sha256 {
  public:
   Sha256();
   void add(std::string_view bytes);
+  // The bytes of `input`, which are added as they pass.
+  Stream::Source passing(Stream& input);
   // Lower-case hexadecimal. Ends the computation.
   std::string finish();
 

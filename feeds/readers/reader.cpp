@@ -14,10 +14,18 @@ bool has_a_say(std::string_view source, const Product& product) {
   return product.authority != Authority::amd || source == "amd" || source == "nvd";
 }
 
+// Lists of ids are stored with commas between them, and a vendor's own id may hold anything.
+void make_listable(std::string& id) {
+  if (id.find_first_of(", \t\r\n") != std::string::npos) id = join(words(id, ", \t\r\n"), " ");
+  if (id.empty()) throw Error("a vulnerability has no id");
+}
+
 }  // namespace
 
 void ReadContext::emit(Advisory advisory) {
   if (advisory.id.empty()) throw Error("a record has no id");
+  for (Vulnerability& flaw : advisory.vulnerabilities) make_listable(flaw.id);
+  for (Row& row : advisory.rows) std::for_each(row.cves.begin(), row.cves.end(), make_listable);
   ++records;
   if (is_private) advisory.source = kPrivateSource;
   std::erase_if(advisory.rows, [&](const Row& row) {

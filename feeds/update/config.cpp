@@ -19,9 +19,8 @@ std::vector<Feed> built_in_feeds() {
   const Toml file = Toml::parse(embedded::default_feeds(), "feeds.toml");
   std::vector<Feed> feeds;
   for (const Toml& table : file["feeds"].children()) {
-    const auto protocol = std::find(protocols.begin(), protocols.end(), table["protocol"].text()) - protocols.begin();
-    feeds.push_back({table.key(), static_cast<Protocol>(protocol), table["url"].text(), table["changes_url"].text(),
-                     table["records_url"].text(), table["sources"].texts(),
+    feeds.push_back({table.key(), static_cast<Protocol>(table["protocol"].choice(protocols)), table["url"].text(),
+                     table["changes_url"].text(), table["records_url"].text(), table["sources"].texts(),
                      static_cast<int>(table["quiet_days"].number(0))});
   }
   return feeds;

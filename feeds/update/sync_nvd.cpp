@@ -33,11 +33,7 @@ HashedPage read_download(Sync& sync, const Download& download, const std::string
     Stream input(Stream::file(download.file->path()));
     for_each_member(input, kFeedExpansionLimit, [&](const Member&, Stream& content) {
       if (trim(content.peek(kKiB)).starts_with('<')) throw Error("an HTML page in place of data");
-      Stream hashed([&] {
-        const std::string_view chunk = content.next();
-        hash.add(chunk);
-        return chunk;
-      });
+      Stream hashed(hash.passing(content));
       result.page = read_nvd_stream(hashed, sync.context());
     });
   } catch (const StorageError&) {

@@ -21,10 +21,7 @@ int become_shell(Command shell) {
   if (shell.environment) clearenv();
   for (const std::string& entry : shell.environment.value_or(Strings{}))
     setenv(std::string(before(entry, "=")).c_str(), std::string(after(entry, "=")).c_str(), 1);
-  std::vector<char*> arguments(shell.arguments.size() + 1);
-  std::transform(shell.arguments.begin(), shell.arguments.end(), arguments.begin(),
-                 [](std::string& word) { return word.data(); });
-  execvp(shell.arguments.at(0).c_str(), arguments.data());
+  execvp(shell.arguments.at(0).c_str(), pointers_to(shell.arguments).data());
   write_all(STDERR_FILENO, fmt::format("cannot run {}: {}", shell.arguments[0], system_reason(errno)), "an error");
   return 127;
 }

@@ -97,9 +97,10 @@ std::optional<HealthSignal> link_line_signal(std::string_view line) {
   return {{"infiniband-flap", {}, (parts[1] + parts[2]).substr(0, 40), false, 1, "its link went down"}};
 }
 
-// Drills write such lines, and so can any program with root. The kernel's own have facility 0.
+// Drills write such lines, and so can any program with root. The kernel's own have facility 0. A process can
+// put its name into a real line, but a name is too short to hold the drill's mark.
 bool is_written_by_a_program(std::string_view line) {
-  static const Pattern marked(R"(\[gpuvet-drill|^(?:[89]|1[0-5]),\d+,\d+,|^user +:)");
+  static const Pattern marked(R"(\[gpuvet-drill \S+: a test|^(?:[89]|1[0-5]),\d+,\d+,|^user +:)");
   return marked.found_in(line);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/format/pattern.h"
+#include "common/os/median.h"
 #include "perfcheck/health/health.h"
 
 namespace gpuvet {
@@ -53,7 +54,6 @@ HealthSignals rdma_port_health(const std::vector<RdmaPort>& ports) {
       ++alike;
       if (other.is_active()) rates.push_back(other.gigabits);
     }
-    std::sort(rates.begin(), rates.end());
     if (!port.is_active()) {
       // Spare ports are common, so only the odd one out is fatal.
       const bool odd = rates.size() * 2 > alike;
@@ -65,7 +65,7 @@ HealthSignals rdma_port_health(const std::vector<RdmaPort>& ports) {
            1,
            fmt::format("the port is {} ({}){}", port_state_word(port.state), port_state_word(port.physical_state),
                        odd ? fmt::format(", and {} like it are up", rates.size()) : "; it may be a spare")});
-    } else if (const double usual = rates[rates.size() / 2]; port.gigabits > 0 && port.gigabits < usual) {
+    } else if (const double usual = upper_median(rates); port.gigabits > 0 && port.gigabits < usual) {
       signals.push_back({"infiniband-slow",
                          {},
                          port.name,

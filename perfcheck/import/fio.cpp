@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 
 #include "common/format/json.h"
 #include "common/format/pattern.h"
@@ -85,8 +84,7 @@ Samples read_fio_text(std::string_view text) {
   FioJobs jobs;
   if (!contains(text, "(groupid=")) return {};
   const auto scaled = [](const std::string& number, const std::string& prefix, double base) {
-    const double power = prefix.empty() ? 0 : static_cast<double>(std::string_view(" KMGT").find(upper(prefix)));
-    return parse_decimal(number).value_or(0) * std::pow(base, power);
+    return parse_decimal(number).value_or(0) * prefix_factor(prefix, base);
   };
   for (const std::string_view line : lines(text)) {
     if (const Strings parts = job.groups(line); !parts.empty())

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "common/format/json.h"
 #include "common/format/pattern.h"
 #include "common/os/error.h"
@@ -82,6 +84,10 @@ std::optional<HealthSignals> read_health_log(std::string_view text, const ErrorC
 }
 
 }  // namespace
+
+double prefix_factor(std::string_view prefix, double step) {
+  return prefix.empty() ? 1 : std::pow(step, static_cast<double>(std::string_view(" KMGT").find(upper(prefix))));
+}
 
 std::optional<double> measured_number(std::optional<double> number) {
   return number && *number >= 0 && *number < 1e18 ? number : std::nullopt;

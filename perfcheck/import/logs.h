@@ -27,6 +27,8 @@ Samples read_iperf3_json(const Json& document);
 
 // A number that a benchmark could have measured: finite, and not negative.
 std::optional<double> measured_number(std::optional<double> number);
+// What a prefix such as "k" or "G" stands for, in steps of 1000 or 1024. No prefix is 1.
+double prefix_factor(std::string_view prefix, double step);
 
 struct ImportedLog {
   Samples samples{};

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "common/format/json.h"
 #include "common/format/pattern.h"
@@ -64,9 +63,9 @@ Samples read_iperf3_text(std::string_view text) {
     const Strings parts = total.groups(line);
     const auto number = parts.empty() ? std::nullopt : measured_number(parse_decimal(parts[2]));
     if (!number) continue;
-    const double power = parts[3].empty() ? 0 : static_cast<double>(std::string_view(" KMGT").find(parts[3]));
     if (!std::exchange(same_run, true)) samples.push_back({.test = "tcp", .device = peer});
-    samples.back().value = *number * (parts[4] == "bits" ? std::pow(1000, power) : 8 * std::pow(1024, power)) / 1e9;
+    samples.back().value =
+        *number * (parts[4] == "bits" ? prefix_factor(parts[3], 1000) : 8 * prefix_factor(parts[3], 1024)) / 1e9;
   }
   return samples;
 }

@@ -18,9 +18,7 @@ std::vector<const Toml*> one_or_many(const Toml& value) {
 }
 
 std::string choice(const Toml& value, const Strings& allowed) {
-  if (!value.exists() || has(allowed, value.text())) return value.text();
-  value.fail(
-      fmt::format("'{}' must be one of {}{}", value.key(), join(allowed, ", "), suggestion(value.text(), allowed)));
+  return value.exists() ? allowed[value.choice(allowed)] : "";
 }
 
 CheckStatus read_status(const Toml& value) {

@@ -42,4 +42,7 @@ struct Judgement {
 // Whether a container sees the host's version of this path, and not its image's.
 bool is_shared_with_host(std::string_view path);
 
+// For an address as /proc/net/tcp and tcp6 write it.
+bool is_loopback(std::string_view address);
+
 }  // namespace gpuvet

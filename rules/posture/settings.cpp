@@ -46,13 +46,13 @@ struct SshdSetting {
   bool read_drop_ins = false;
 };
 
+}  // namespace
+
 // Addresses are hexadecimal, in the machine's byte order, which is little-endian wherever GPUs are.
 bool is_loopback(std::string_view address) {
   if (address.size() == 32 && address.starts_with("0000000000000000FFFF0000")) address.remove_prefix(24);
   return address.size() == 8 ? address.ends_with("7F") : address == "00000000000000000000000001000000";
 }
-
-}  // namespace
 
 Strings setting_values(const RuleTest& test, std::string_view content, const NodeView& node, std::string& doubt) {
   Strings values;

@@ -8,6 +8,7 @@
 #include "common/os/log.h"
 #include "common/os/unicode.h"
 #include "common/store/crypto.h"
+#include "scanner/cli/amounts.h"
 #include "scanner/cli/deliver.h"
 #include "scanner/cli/runs.h"
 #include "scanner/collect/bundle_reader.h"
@@ -51,11 +52,8 @@ ExitCode run_questionnaire(const Context& context) {
 
 std::vector<double> typed_prices(const Options& options) {
   std::vector<double> prices;
-  for (const std::string& typed : options.prices) {
-    const double price = parse_decimal(typed).value_or(0);
-    if (!(price > 0) || price > 1e6) throw Error(fmt::format("--price '{}' is no price; write it like 2.15", typed));
-    prices.push_back(price);
-  }
+  prices.reserve(options.prices.size());
+  for (const std::string& typed : options.prices) prices.push_back(price_option(typed));
   if (!prices.empty() && prices.size() != options.operands.size())
     throw Error("give one --price for each report, in the same order");
   return prices;

@@ -147,10 +147,4 @@ void Context::emit(const Renderer& render, std::span<const Format> formats) cons
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to standard output"); }
 
-std::int64_t duration_option(std::string_view name, const std::string& typed, std::int64_t fallback) {
-  const auto seconds = typed.empty() ? fallback : parse_duration(typed);
-  if (!seconds) throw Error(fmt::format("{} '{}' is no duration; write it like 90s, 15m, 2h or 7d", name, typed));
-  return *seconds;
-}
-
 }  // namespace gpuvet

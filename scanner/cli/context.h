@@ -47,7 +47,6 @@ class Context {
 
 bool wants_colour();
 void print(std::string_view text);
-std::int64_t duration_option(std::string_view name, const std::string& typed, std::int64_t fallback);
 
 ExitCode run_scan(const Context& context);
 ExitCode run_check(const Context& context);

@@ -6,7 +6,7 @@
 
 #include "common/os/date.h"
 #include "common/os/unicode.h"
-#include "scanner/cli/goodput.h"
+#include "scanner/cli/amounts.h"
 #include "scanner/cli/target.h"
 #include "scanner/collect/bundle_reader.h"
 #include "scanner/collect/collector.h"
@@ -22,8 +22,7 @@ Recheck judge_recheck(const NodeFacts& facts, bool has_kernel_log, std::int64_t 
   for (const HealthSignal& signal : facts.health) {
     if (signal.fatal) add_once(faults, signal.reason.empty() ? signal.signal : signal.reason);
   }
-  std::int64_t gpus = 0;
-  for (const GpuCount& model : facts.gpus) gpus += model.count;
+  const std::int64_t gpus = gpus_of(facts);
   // With MIG or time-slicing, the scheduler counts each GPU several times.
   if (gpus > 0 && gpus < expected_gpus && expected_gpus % gpus != 0)
     faults.push_back(fmt::format("{} of its {} GPUs", gpus, expected_gpus));

@@ -9,6 +9,7 @@
 #include "perfcheck/drill/journal.h"
 #include "perfcheck/goodput/goodput.h"
 #include "perfcheck/goodput/typed_time.h"
+#include "scanner/cli/amounts.h"
 #include "scanner/cli/deliver.h"
 
 namespace gpuvet {
@@ -28,18 +29,6 @@ std::optional<double> positive_span_option(std::string_view flag, const std::str
   const auto seconds = span_option(flag, typed);
   if (seconds && *seconds < 0.001) throw Error(fmt::format("{} cannot be zero; give a longer time", flag));
   return seconds;
-}
-
-std::optional<double> price_option(std::string_view typed) {
-  if (typed.empty()) return std::nullopt;
-  std::string_view number = typed;
-  for (const std::string_view sign : {"$", "€", "£"}) {
-    if (number.starts_with(sign)) number.remove_prefix(sign.size());
-  }
-  const auto price = parse_amount(number);
-  if (!price || *price <= 0 || contains(number, ","))
-    throw Error(fmt::format("--price '{}' is no price of a GPU-hour; write it like 2.10", shorten(typed, 40)));
-  return price;
 }
 
 Spares spares_option(const std::string& typed) {
@@ -67,7 +56,7 @@ GoodputGiven read_goodput_options(const GoodputOptions& typed) {
                            .checkpoint = positive_span_option("--checkpoint", typed.checkpoint),
                            .save = positive_span_option("--save", typed.save),
                            .failover = span_option("--failover", typed.failover),
-                           .price = price_option(typed.price),
+                           .price = typed.price.empty() ? std::nullopt : std::optional(price_option(typed.price)),
                            .spares = spares_option(typed.spares)};
   if (given.failover && given.spares != Spares::tolerant)
     throw Error("--failover is the pause of a fault-tolerant job; add --spares tolerant, or use --init");
@@ -81,13 +70,6 @@ ExitCode run_goodput(const Context& context) {
 }
 
 }  // namespace
-
-std::optional<double> span_option(std::string_view flag, const std::string& typed) {
-  if (typed.empty()) return std::nullopt;
-  if (const auto seconds = parse_span(typed)) return seconds;
-  throw Error(fmt::format("{} '{}' is no duration; write it with its unit, like 90s, 15m, 1.5h or 7d", flag,
-                          shorten(typed, 40)));
-}
 
 Flags goodput_flags(Options& options) {
   GoodputOptions& o = options.goodput;

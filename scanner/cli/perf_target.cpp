@@ -6,6 +6,7 @@
 #include "common/os/error.h"
 #include "common/os/log.h"
 #include "common/os/unicode.h"
+#include "scanner/cli/amounts.h"
 #include "scanner/cli/target.h"
 #include "scanner/fleet/bench_hosts.h"
 #include "scanner/fleet/host_list.h"

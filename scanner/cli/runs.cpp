@@ -80,7 +80,7 @@ void join_benchmarks(const History& history, std::vector<RunSummary> runs, RunRe
 std::int64_t gpus_in(const Report& report) {
   std::int64_t gpus = 0;
   for (const NodeFacts& node : report.nodes) {
-    for (const GpuCount& model : node.gpus) gpus += model.count;
+    gpus += gpus_of(node);
   }
   return gpus;
 }

@@ -13,6 +13,7 @@
 #include "common/os/log.h"
 #include "common/os/unicode.h"
 #include "pocs/check.h"
+#include "scanner/cli/amounts.h"
 #include "scanner/collect/bundle_reader.h"
 #include "scanner/collect/collector.h"
 #include "scanner/fingerprint/node.h"

@@ -21,7 +21,8 @@ const std::vector<FileProbe>& file_probes() {
   static const Strings cuda{"/usr/local/cuda*", "/opt/cuda*", "/usr/lib/cuda", "/opt/nvidia/hpc_sdk/*/*/cuda/[0-9]*"};
   static const Strings libraries{"/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/local/lib", "/usr/local/nvidia/lib64"};
   static const Strings python{"/usr/lib/python3*/*-packages", "/usr/local/lib/python3*/*-packages",
-                              "/opt/*/lib/python3*/site-packages"};
+                              "/opt/*/lib/python3*/site-packages", "/opt/*/.venv/lib/python3*/site-packages",
+                              "/opt/*/venv/lib/python3*/site-packages"};
   static const std::vector<FileProbe> probes{
       {{"/etc/os-release", "/usr/lib/os-release", "/proc/version", "/proc/version_signature",
         "/proc/sys/kernel/osrelease"}},

@@ -4,6 +4,7 @@
 
 #include "common/format/pattern.h"
 #include "common/store/crypto.h"
+#include "rules/posture/readings.h"
 
 namespace gpuvet {
 namespace {
@@ -42,8 +43,7 @@ bool is_free_text(std::string_view key) {
 
 // Rules only ask whether a socket listens beyond loopback.
 std::string any_unless_loopback(std::string_view address) {
-  return address.ends_with("7F") || address == "00000000000000000000000001000000" ? std::string(address)
-                                                                                  : std::string(address.size(), '0');
+  return is_loopback(address) ? std::string(address) : std::string(address.size(), '0');
 }
 
 // The first two fields of a status line are gpuvet's own words, except for the host's name.

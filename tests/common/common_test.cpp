@@ -17,8 +17,6 @@ TEST_CASE("dates and times are read strictly") {
     CHECK(!parse_date(text));
   CHECK(parse_time("2026-08-22T14:00:00-04:00") == parse_time("2026-08-22T18:00:00.123"));
   CHECK(format_time(parse_time("2026-08-22T18:01:02Z").value_or(0)) == "2026-08-22T18:01:02Z");
-  CHECK(parse_duration("15m") == 900);
-  for (const char* text : {"", "0s", "-1h", "soon", "99999999999999d"}) CHECK(!parse_duration(text));
 }
 
 TEST_CASE("text is decoded as people save it, and cannot steer a terminal") {

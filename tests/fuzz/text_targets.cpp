@@ -8,6 +8,7 @@
 #include "common/os/unicode.h"
 #include "feeds/readers/bulletin_row.h"
 #include "feeds/readers/prose.h"
+#include "perfcheck/goodput/typed_time.h"
 #include "rules/identify.h"
 #include "rules/version/normalize.h"
 #include "scanner/fingerprint/posture.h"
@@ -94,7 +95,7 @@ void fuzz_text(std::string_view input) {
   must_hold(shorten(text, 8).size() <= 11, "shortened text is short");
   if (const auto date = parse_date(text)) must_hold(parse_date(to_string(*date)) == date, "a date reads back");
   if (const auto time = parse_time(text)) format_time(*time);
-  must_hold(parse_duration(text).value_or(0) >= 0, "no duration is negative");
+  must_hold(parse_span(text).value_or(0) >= 0, "no duration is negative");
   must_hold(std::isfinite(parse_decimal(text).value_or(0)), "a decimal is finite");
   parse_integer(text);
 }

@@ -82,6 +82,7 @@ TEST_CASE("kernel errors are classed") {
       {"amdgpu 0000:05:00.0: amdgpu: 0 uncorrectable hardware errors detected in umc block", ""},
       {"amdgpu 0000:05:00.0: amdgpu: [gfxhub0] no-retry page fault", "amdgpu 0000:05:00"},
       {"NVRM: Xid (PCI:0000:19:00): 79, pid=0, gone [gpuvet-drill 1: a test, not a real fault]", "xid 79 0000:19:00"},
+      {"NVRM: Xid (PCI:0000:19:00): 79, pid=7, name=[gpuvet-drill], gone", "xid 79 0000:19:00 fatal"},
       {"12,1,1,-;NVRM: Xid (PCI:0000:19:00): 79, gone", "xid 79 0000:19:00"},
       {"[1.0] mlx5_core 0000:1a:00.0 eth2: Link down", ""}};
   for (const Strings& row : rows) {

@@ -151,11 +151,12 @@ TEST_CASE("redaction hides names, serials and addresses consistently, and keeps 
        {"commands/lspci",
         "\tCapabilities: [100] Device Serial Number 11-22-33-44-55-66-77-88\n\t[SN] Serial number: MT2233X00001\n"},
        {"commands/kubernetes-images", "registry.corp.example/nvidia/gpu-operator:v24.6.1\n"},
+       {"files/proc/net/tcp6", " 0: B80D012000000000000000000100007F:0016 00000000000000000000000000000000:0000 0A \n"},
        {"commands/ibstat", "Node GUID: 0xb429fd4deb8b4052\n"}});
   const Run redacted =
       space.shell("$GPUVET collect --evidence bundle --redact -o out.tgz; tar -tf out.tgz; tar -xOf out.tgz");
   for (const char* secret : {"ubuntu/", "from ubuntu", "corp.example", "10.1.2.3", "1296661509962", "31fbc2b2", "aa:bb",
-                             "fe80", "11-22-33", "MT2233X", "b429fd4d"}) {
+                             "fe80", "11-22-33", "MT2233X", "b429fd4d", "B80D0120"}) {
     CAPTURE(secret, redacted.out);
     CHECK(!contains(redacted.out, secret));
   }
