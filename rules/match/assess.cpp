@@ -8,16 +8,12 @@
 #include <utility>
 
 #include "rules/match/distribution.h"
+#include "rules/match/horizon.h"
 #include "rules/match/upstream.h"
 #include "rules/posture/reach.h"
 
 namespace gpuvet {
 namespace {
-
-bool is_published_after(const Finding& finding, Date date) {
-  if (finding.published) return *finding.published > date;
-  return parse_integer(before(after(finding.id, "CVE-"), "-")).value_or(0) > year_of(date);
-}
 
 // Upstream cannot know a distribution's backports, so its word is never more than possible.
 void add_as_possible(Finding finding, const std::string& why, Assessment& result) {
@@ -89,11 +85,11 @@ void assess_package(const Product& product, const Component& component, const Di
   const Date since = only_newer ? oldest_that_matters(*known.current_to, data) : Date{};
   std::vector<Finding> upstream = UpstreamMatcher(product, component, data, since).findings(known.mentioned);
   const std::string why = obstacle.empty() ? fmt::format("{}'s data does not have it yet", build.os.id) : obstacle;
+  const Horizon horizon(known.current_to, known.mentioned);
   result.findings.reserve(result.findings.size() + upstream.size());
   for (Finding& finding : upstream) {
     if (has(component.livepatched, finding.id)) continue;
-    if (!obstacle.empty() || !known.has_records || finding.source == kPrivateSource ||
-        (known.current_to && is_published_after(finding, *known.current_to)))
+    if (!obstacle.empty() || !known.has_records || finding.source == kPrivateSource || horizon.hides(finding, data))
       add_as_possible(std::move(finding), why, result);
   }
 }

@@ -81,6 +81,21 @@ TEST_CASE("a livepatch removes only what it says it has fixed") {
         Strings{"CVE-2030-0002"});
 }
 
+TEST_CASE("an undated CVE is newer than the distribution's data by its number") {
+  const Workspace space;
+  const auto undated = [](const std::string& id, const std::string& updated) {
+    return replace_all(kernel_record(id, {"6.1.200", "6.12"}, updated), "datePublished", "dateReserved");
+  };
+  const auto possible = [&] {
+    return finding_ids(space.scan_root(debian_host("6.1.0-28-amd64", "6.1.119-1", "")).component("kernel"), "possible");
+  };
+  space.import({osv("CVE-2030-9000", {fixed("Debian:12", "linux", "6.1.100-1")}),
+                undated("CVE-2030-8000", "2030-01-05"), undated("CVE-2030-10000", "2030-01-05")});
+  CHECK(possible().empty());
+  space.import({undated("CVE-2029-20000", "2030-03-01")});
+  CHECK(possible() == Strings{"CVE-2030-10000"});
+}
+
 TEST_CASE("a backport counts, and upstream adds only what is newer than the distribution's data") {
   const Workspace space;
   const Files host = debian_host("6.1.0-28-amd64", "6.1.119-1", dpkg_entry("runc", "1.1.5+ds1-1+deb12u1"));
