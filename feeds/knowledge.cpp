@@ -134,12 +134,17 @@ void Knowledge::each_ranges(const AdvisoryQuery& query, const std::string& sourc
 }
 
 void Knowledge::each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor& visit) const {
+  // Decoded rows are ten times the size, so they stay with the thread that judges them.
   struct Batch {
-    std::array<Advisory, 64> advisories;
+    std::array<std::pair<const std::string*, StoredRanges>, 128> records{};
     std::size_t count = 0;
   };
+  Advisory advisory;
   Relay<Batch> relay([&](Batch& batch) {
-    for (Advisory& advisory : std::span(batch.advisories).first(std::exchange(batch.count, 0))) visit(advisory);
+    for (const auto& [source, ranges] : std::span(batch.records).first(std::exchange(batch.count, 0))) {
+      decode_ranges(*source, ranges, advisory);
+      visit(advisory);
+    }
   });
   Sha256 hash;
   std::string unhashed;
@@ -147,8 +152,10 @@ void Knowledge::each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor&
     each_ranges(query, source, [&](const StoredRanges& ranges) {
       summarise(source, ranges, unhashed);
       Batch& batch = relay.batch();
-      decode_ranges(source, ranges, batch.advisories[batch.count++]);
-      if (batch.count < batch.advisories.size()) return;
+      auto& record = batch.records.at(batch.count++);
+      record.first = &source;
+      record.second = ranges;
+      if (batch.count < batch.records.size()) return;
       relay.pass_on();
       hash.add(unhashed);
       unhashed.clear();
@@ -159,36 +166,52 @@ void Knowledge::each_advisory(const AdvisoryQuery& query, const AdvisoryVisitor&
   answers_.insert(fmt::format("{} {} {}", query.product, query.scope, hash.finish()));
 }
 
-void Knowledge::read_facts(std::span<const std::string> cves, std::vector<CveFacts>& facts) const {
-  facts.resize(cves.size());
-  for (CveFacts& used : facts) {
-    used.mentions.clear();
-    used = {std::move(used.mentions)};
-  }
-  if (cache_) cache_->add_facts(cves, facts);
+struct Knowledge::FactsBatch {
+  std::span<const std::string> cves;
+  std::vector<StoredFacts> cached;
+  std::map<std::size_t, CveFacts> built_in;  // By position.
+  std::vector<StoredFacts> in_private;
+};
+
+void Knowledge::read_facts(std::span<const std::string> cves, FactsBatch& batch) const {
+  batch.cves = cves;
+  if (cache_) cache_->read_facts(cves, batch.cached);
+  if (private_) private_->read_facts(cves, batch.in_private);
+  batch.built_in.clear();
   for (std::size_t position = 0; position < cves.size(); ++position) {
     if (!std::binary_search(baseline_cves_.begin(), baseline_cves_.end(), cves[position])) continue;
-    CveFacts& own = facts[position];
-    const CveFacts built_in = baseline_.facts(cves[position]);
-    for (const Mention& mention : built_in.mentions) {
-      if (baseline_stands(mention.source, mention.record)) own.mentions.push_back(mention);
-    }
-    if (!own.known_exploited && !cache_is_whole("kev")) own.known_exploited = built_in.known_exploited;
-    if (!own.epss) own.epss = built_in.epss;
+    CveFacts& facts = batch.built_in[position] = baseline_.facts(cves[position]);
+    std::erase_if(facts.mentions,
+                  [&](const Mention& mention) { return !baseline_stands(mention.source, mention.record); });
+    if (cache_is_whole("kev")) facts.known_exploited.reset();
   }
-  if (private_) private_->add_facts(cves, facts);
+}
+
+void Knowledge::merge_facts(const FactsBatch& batch, std::size_t position, CveFacts& facts) const {
+  facts.mentions.clear();
+  facts.known_exploited.reset();
+  facts.epss.reset();
+  if (cache_) cache_->add_facts(batch.cves[position], batch.cached[position], facts);
+  if (const auto found = batch.built_in.find(position); found != batch.built_in.end()) {
+    const CveFacts& built_in = found->second;
+    facts.mentions.insert(facts.mentions.end(), built_in.mentions.begin(), built_in.mentions.end());
+    if (!facts.known_exploited) facts.known_exploited = built_in.known_exploited;
+    if (!facts.epss) facts.epss = built_in.epss;
+  }
+  if (private_) private_->add_facts(batch.cves[position], batch.in_private[position], facts);
+  std::stable_sort(facts.mentions.begin(), facts.mentions.end(), says_more);
 }
 
 void Knowledge::each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const {
   constexpr std::size_t kBatchSize = 64;
   Sha256 hash;
-  const std::string* cve = cves.data();
-  Relay<std::vector<CveFacts>> relay([&](std::vector<CveFacts>& batch) {
+  Relay<FactsBatch> relay([&](const FactsBatch& batch) {
     std::string summary;
-    for (CveFacts& facts : batch) {
-      std::stable_sort(facts.mentions.begin(), facts.mentions.end(), says_more);
-      summarise(*cve, facts, summary);
-      visit(*cve++, facts);
+    CveFacts facts;
+    for (std::size_t position = 0; position < batch.cves.size(); ++position) {
+      merge_facts(batch, position, facts);
+      summarise(batch.cves[position], facts, summary);
+      visit(batch.cves[position], facts);
     }
     hash.add(summary);
   });

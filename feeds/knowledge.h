@@ -32,7 +32,10 @@ class Knowledge : public AdvisoryData {
   template <typename Query>
   std::vector<Advisory> merged(const Query& query) const;
   void each_ranges(const AdvisoryQuery& query, const std::string& source, const RangesVisitor& visit) const;
-  void read_facts(std::span<const std::string> cves, std::vector<CveFacts>& facts) const;
+  // One thread reads, and the other merges.
+  struct FactsBatch;
+  void read_facts(std::span<const std::string> cves, FactsBatch& batch) const;
+  void merge_facts(const FactsBatch& batch, std::size_t position, CveFacts& facts) const;
   bool baseline_stands(const std::string& source, const std::string& id) const;
   bool cache_is_whole(const std::string& source) const;
 

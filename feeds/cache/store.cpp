@@ -144,7 +144,8 @@ std::vector<Advisory> Store::not_understood() const {
 }
 
 // Many at once, because starting a statement costs more than a look-up.
-void Store::add_facts(std::span<const std::string> cves, std::span<CveFacts> facts) const {
+void Store::read_facts(std::span<const std::string> cves, std::vector<StoredFacts>& stored) const {
+  stored.resize(cves.size());
   if (cves.empty()) return;
   std::string asked;
   for (const std::string& cve : cves) asked.append(asked.empty() ? "[" : ",").append(json_quote(cve));
@@ -155,26 +156,36 @@ void Store::add_facts(std::span<const std::string> cves, std::span<CveFacts> fac
       "LEFT JOIN epss ON epss.cve = asked.value LEFT JOIN kev ON kev.cve = asked.value "
       "LEFT JOIN scores ON scores.cve = asked.value",
       [&](const Statement& row) {
-        const auto position = static_cast<std::size_t>(row.integer(0));
-        const std::string& cve = cves[position];
-        CveFacts& own = facts[position];
-        read_mentions(cve, row.text(7), own.mentions);
-        if (!own.epss) own.epss = row.number(1);
-        if (!own.known_exploited && row.number(2)) own.known_exploited = Date{static_cast<int>(row.integer(2))};
-        if (!row.number(3)) return;
-        own.mentions.push_back({"nvd",
-                                cve,
-                                row.integer(5),
-                                row.integer(6) != 0 ? Standing::rejected : Standing::current,
-                                "https://nvd.nist.gov/vuln/detail/" + cve,
-                                {.id = cve, .cvss = row.number(4), .published = loaded_date(row.integer(3))}});
+        StoredFacts& own = stored.at(static_cast<std::size_t>(row.integer(0)));
+        own.mentions = row.text(7);
+        own.epss = row.number(1);
+        own.known_exploited = row.number(2) ? std::optional(Date{static_cast<int>(row.integer(2))}) : std::nullopt;
+        own.score.reset();
+        if (row.number(3))
+          own.score = {{}, row.number(4), loaded_date(row.integer(3)), row.integer(5), row.integer(6) != 0};
       },
       asked);
 }
 
+void Store::add_facts(const std::string& cve, const StoredFacts& stored, CveFacts& facts) const {
+  explaining_damage(path_, [&] { read_mentions(cve, stored.mentions, facts.mentions); });
+  if (!facts.epss) facts.epss = stored.epss;
+  if (!facts.known_exploited) facts.known_exploited = stored.known_exploited;
+  if (const auto& score = stored.score) {
+    facts.mentions.push_back({"nvd",
+                              cve,
+                              score->modified,
+                              score->rejected ? Standing::rejected : Standing::current,
+                              "https://nvd.nist.gov/vuln/detail/" + cve,
+                              {.id = cve, .cvss = score->cvss, .published = score->published}});
+  }
+}
+
 CveFacts Store::facts(const std::string& cve) const {
+  std::vector<StoredFacts> stored;
+  read_facts({&cve, 1}, stored);
   CveFacts facts;
-  add_facts({&cve, 1}, {&facts, 1});
+  add_facts(cve, stored[0], facts);
   return facts;
 }
 

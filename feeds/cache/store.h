@@ -27,6 +27,14 @@ struct StoredRanges {
   std::string rows{};
 };
 
+// What is known of one CVE, likewise.
+struct StoredFacts {
+  std::string mentions{};
+  std::optional<double> epss{};
+  std::optional<Date> known_exploited{};
+  std::optional<Score> score{};  // Without its CVE.
+};
+
 using RangesVisitor = std::function<void(const StoredRanges&)>;
 
 // Reads one advisory database: the cache, the private one, or the baseline in memory.
@@ -41,8 +49,10 @@ class Store {
   // Whole records, with every row.
   std::vector<Advisory> about(const std::string& cve) const;
   std::vector<Advisory> not_understood() const;
-  // Adds to the facts at each CVE's own position.
-  void add_facts(std::span<const std::string> cves, std::span<CveFacts> facts) const;
+  // One for each CVE, into memory that was used before.
+  void read_facts(std::span<const std::string> cves, std::vector<StoredFacts>& stored) const;
+  // This one alone may run on a second thread.
+  void add_facts(const std::string& cve, const StoredFacts& stored, CveFacts& facts) const;
   CveFacts facts(const std::string& cve) const;
   std::optional<std::int64_t> modified(const std::string& source, const std::string& id) const;
   // Sorted: all that it has facts of.

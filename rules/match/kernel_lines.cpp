@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace gpuvet {
 
 void KernelLines::add(const Advisory& advisory) {
+  const auto is_old = [&](const Row& row) { return newest_mainline_ && compare(*newest_mainline_, row.fixed) > 0; };
+  if (std::all_of(advisory.rows.begin(), advisory.rows.end(), is_old)) return;
   Release origin;
   fixed_lines_.clear();
   for (const Row& row : advisory.rows) {
@@ -13,7 +17,6 @@ void KernelLines::add(const Advisory& advisory) {
     fixed_lines_.emplace_back(fix->numbers[0], fix->numbers[1]);
     if (compare(*fix, origin) > 0) origin = *fix;
   }
-  if (newest_mainline_ && compare(origin, *newest_mainline_) < 0) return;
   if (origin.count == 2 && origin.stage == Maturity::final) newest_mainline_ = origin;
   for (const Line& line : fixed_lines_) {
     if (Release& newest = newest_origin_[line]; compare(origin, newest) > 0) newest = origin;

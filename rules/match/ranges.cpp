@@ -60,7 +60,7 @@ void doubt_unless_every_model(const Subject& subject, const Rows& rows, Verdict&
 
 int Subject::compare_with(std::string_view other) const {
   if (ordering != Ordering::release) return compare(version, other);
-  return gpuvet::compare(release, parse_release(other).value_or(Release{}));
+  return gpuvet::compare(release, other);
 }
 
 bool Subject::is_in(const Row& row) const {

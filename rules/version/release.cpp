@@ -81,11 +81,23 @@ int compare(const Release& a, const Release& b) {
   return static_cast<int>(order > 0) - static_cast<int>(order < 0);
 }
 
+int compare(const Release& a, std::string_view b) {
+  // Nearly always, the first two numbers settle it.
+  std::string_view rest = b;
+  for (std::size_t i = 0; i < 2 && !rest.empty() && is_digit(rest[0]); ++i) {
+    const std::uint64_t number = take_number(rest);
+    if (number != a.numbers.at(i)) return a.numbers.at(i) < number ? -1 : 1;
+    if (!rest.starts_with('.')) break;
+    rest.remove_prefix(1);
+  }
+  return compare(a, parse_release(b).value_or(Release{}));
+}
+
 std::string line_of(std::string_view version, std::size_t count) {
   const auto release = parse_release(version);
   std::string line;
-  for (std::size_t i = 0; release && i < count; ++i)
-    line += (i == 0 ? "" : ".") + std::to_string(release->numbers.at(i));
+  for (std::size_t i = 0; release && i < std::min(count, release->numbers.size()); ++i)
+    line.append(i == 0 ? "" : ".").append(std::to_string(release->numbers.at(i)));
   return line;
 }
 

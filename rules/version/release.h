@@ -24,6 +24,8 @@ struct Release {
 
 std::optional<Release> parse_release(std::string_view text);
 int compare(const Release& a, const Release& b);
+// Text that is no release counts as 0.
+int compare(const Release& a, std::string_view b);
 
 // The first `count` numbers: line_of("6.1.106", 2) is "6.1".
 std::string line_of(std::string_view version, std::size_t count);

@@ -92,7 +92,7 @@ bool wants_colour() {
          environment_variable("TERM") != "dumb";
 }
 
-Context::Context(Options typed)
+Context::Context(Options typed, std::future<std::vector<PostureRule>> built_in)
     : options(std::move(typed)),
       data_directory(find_data_directory(options)),
       as_of(today()),
@@ -111,7 +111,7 @@ Context::Context(Options typed)
   }
   if (!has({"", "dedicated", "shared"}, options.tenancy))
     throw Error(fmt::format("--tenancy '{}' is neither dedicated nor shared", options.tenancy));
-  posture = {built_in_rules(), options.tenancy == "shared" ? Tenancy::shared : Tenancy::dedicated, as_of,
+  posture = {built_in.get(), options.tenancy == "shared" ? Tenancy::shared : Tenancy::dedicated, as_of,
              options.confirm};
   if (!options.rules_directory.empty()) load_rules(options.rules_directory, catalog, posture, data_files);
   posture.error_classes.extend(data_files);

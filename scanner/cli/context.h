@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <span>
 #include <string>
 
@@ -24,7 +25,7 @@ inline constexpr std::array kPageFormats{Format::text, Format::json, Format::htm
 // What every command needs. Options are checked when it is made, before any long work starts.
 class Context {
  public:
-  explicit Context(Options typed);
+  Context(Options typed, std::future<std::vector<PostureRule>> built_in);
 
   // Writes to each -o file, and to standard output when there is none or --format asks for it as well.
   using Renderer = std::function<std::string(Format format, bool colour)>;

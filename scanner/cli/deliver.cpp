@@ -7,7 +7,6 @@
 #include "common/os/heap.h"
 #include "common/os/log.h"
 #include "common/store/crypto.h"
-#include "feeds/knowledge.h"
 #include "scanner/cli/runs.h"
 #include "scanner/history/digests.h"
 #include "scanner/history/signature.h"
@@ -18,8 +17,7 @@
 namespace gpuvet {
 namespace {
 
-void match(const Context& context, Observations observations, RunRecord& run) {
-  const Knowledge knowledge(context.data_directory, context.options.include_private);
+void match(const Context& context, Observations observations, const Knowledge& knowledge, RunRecord& run) {
   Report report = build_report(std::move(observations), context.catalog, knowledge, context.as_of);
   report.stored_rules = std::move(run.report.stored_rules);
   run.report = std::move(report);
@@ -127,11 +125,18 @@ ExitCode exit_code_of(const GateResult& result) {
 
 }  // namespace
 
-ExitCode deliver(const Context& context, Observations observations, RunKind kind) {
+PendingKnowledge open_knowledge(const Context& context) {
+  return std::async([&context] {
+    sha256("");  // OpenSSL sets itself up at the first hash.
+    return Knowledge(context.data_directory, context.options.include_private);
+  });
+}
+
+ExitCode deliver(const Context& context, Observations observations, RunKind kind, PendingKnowledge knowledge) {
   const bool has_cluster = kind != RunKind::check && kind != RunKind::goodput;
   RunRecord run{.policy = context.policy, .name = has_cluster ? context.name : "", .answers = context.answers};
   if (kind == RunKind::scan || kind == RunKind::check) {
-    match(context, std::move(observations), run);
+    match(context, std::move(observations), knowledge.get(), run);
     release_free_memory();
   } else {
     run.report = report_without_security(std::move(observations), context.as_of);
@@ -173,7 +178,7 @@ void match_again(const Context& context, RunRecord& run) {
     }
     node.checks = std::move(stored);
   }
-  match(context, std::move(observations), run);
+  match(context, std::move(observations), open_knowledge(context).get(), run);
 }
 
 }  // namespace gpuvet

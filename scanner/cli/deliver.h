@@ -1,5 +1,6 @@
 #pragma once
 
+#include "feeds/knowledge.h"
 #include "rules/review.h"
 #include "scanner/cli/context.h"
 
@@ -7,9 +8,13 @@ namespace gpuvet {
 
 enum class RunKind : std::uint8_t { scan, check, perf, drill, journal, goodput };
 
+// The advisory data, which is opened while the caller goes on.
+using PendingKnowledge = std::future<Knowledge>;
+PendingKnowledge open_knowledge(const Context& context);
+
 // The last step of a command: judges what was observed, writes the report, keeps the run and applies --fail-on.
-// Only a scan or a check is matched against advisories; the others need no advisory data.
-ExitCode deliver(const Context& context, Observations observations, RunKind kind);
+// Only a scan or a check is matched against advisories, and brings `knowledge`.
+ExitCode deliver(const Context& context, Observations observations, RunKind kind, PendingKnowledge knowledge = {});
 
 // The same for a run that was judged before, and is not kept again.
 ExitCode deliver_again(const Context& context, const Review& review);

@@ -74,10 +74,12 @@ ExitCode run_scan(const Context& context) {
   }
   // A source that fails keeps its old data, and the report shows its age.
   if (options.update) run_feeds_update(context);
-  if (!options.inventory.empty()) return deliver(context, observe_inventory(context), RunKind::scan);
+  PendingKnowledge knowledge = open_knowledge(context);
+  if (!options.inventory.empty())
+    return deliver(context, observe_inventory(context), RunKind::scan, std::move(knowledge));
   Observations observations = observe_target(context);
   if (options.perf.with_scan) measure_performance(context, observations);
-  return deliver(context, std::move(observations), RunKind::scan);
+  return deliver(context, std::move(observations), RunKind::scan, std::move(knowledge));
 }
 
 ExitCode run_check(const Context& context) {
@@ -94,7 +96,7 @@ ExitCode run_check(const Context& context) {
   NodeFacts typed;
   for (const std::string& operand : options.operands)
     typed.components.push_back(typed_component(context, operand, *os));
-  return deliver(context, {{typed}}, RunKind::check);
+  return deliver(context, {{typed}}, RunKind::check, open_knowledge(context));
 }
 
 }  // namespace gpuvet

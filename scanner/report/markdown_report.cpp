@@ -2,7 +2,6 @@
 
 #include "rules/remediation.h"
 #include "scanner/fleet/host_list.h"
-
 #include "scanner/report/phrases.h"
 #include "scanner/report/renderers.h"
 #include "scanner/report/sections.h"

@@ -199,7 +199,6 @@ class TextReport {
 
   void write_notes() {
     Strings notes;
-
     for (const ComponentEntry& entry : report_.components) {
       const Component& component = entry.component;
       if (!component.installed.empty())

@@ -5,6 +5,7 @@
 #include "rules/identify.h"
 #include "rules/severity.h"
 #include "rules/version/normalize.h"
+#include "rules/version/release.h"
 #include "tests/support/catch.h"
 
 namespace gpuvet::test {
@@ -81,6 +82,17 @@ TEST_CASE("upstream releases are in order") {
   CHECK(compare_versions(Ordering::portable, "9.7p1", "9.7") == 0);
   CHECK(compare_versions(Ordering::portable, "9.3p1", "9.3p2") < 0);
   CHECK(compare_versions(Ordering::dashed, "23.10-4.0.9.1", "23.10-5.1.4.0") < 0);
+}
+
+TEST_CASE("a release compares with text as it does with what the text says") {
+  const Strings texts{"", "0", "6", "6.", "6.x", "v6.1", "6.1", "6.1-rc2", "6.1.27", "6.02", "6.10", "7", "soon"};
+  for (const std::string& a : texts) {
+    const Release release = parse_release(a).value_or(Release{});
+    for (const std::string& b : texts) {
+      CAPTURE(a, b);
+      CHECK(compare(release, b) == compare(release, parse_release(b).value_or(Release{})));
+    }
+  }
 }
 
 TEST_CASE("each product's spellings are normalised, and nonsense is not") {
