@@ -67,7 +67,7 @@ void find_bench_hosts(const Options& options, const BenchPlan& plan, BenchHosts&
   if (options.kubernetes) lease_kubernetes_nodes(kubernetes_options(options), fleet, lease, out);
   if (!options.pod.empty()) out.hosts.push_back({options.pod, pod_shell(options.pod, kubernetes_options(options))});
   for (const std::string& host : options.ssh.empty() ? Strings{} : read_hosts(options.ssh))
-    out.hosts.push_back({host.substr(host.rfind('@') + 1), {ssh_command({{}, options.ssh_config}, fleet, host)}});
+    out.hosts.push_back({node_of_ssh_host(host), {ssh_command({{}, options.ssh_config}, fleet, host)}});
   if (targets_this_machine(options)) out.hosts.push_back({"this machine", {{"/bin/sh", "-s"}}});
 }
 

@@ -10,15 +10,6 @@
 namespace gpuvet {
 namespace {
 
-// From "Gres=gpu:h100:4(S:0),gpu:h100:4(S:1)".
-std::int64_t slurm_gpu_count(const SlurmNode& node) {
-  static const Pattern resources(R"(\bGres=(\S+))");
-  static const Pattern gpus(R"((?:^|,)gpu(?::[^:,(]+)*:(\d{1,4})\b)");
-  std::int64_t count = 0;
-  for (const Strings& match : gpus.all(resources.extract(node.line))) count += parse_integer(match[1]).value_or(0);
-  return count;
-}
-
 Command allocation_command(const std::string& partition, std::int64_t gpus, const Strings& names,
                            std::int64_t minutes) {
   Command command{
@@ -65,7 +56,7 @@ void lease_slurm_nodes(const SlurmOptions& options, const FleetOptions& fleet, c
     if (has(own_nodes, node.name)) {
       out.hosts.push_back(slurm_step_host(node.name, own_job));
     } else if (node.is_idle()) {
-      idle[{node.partition, slurm_gpu_count(node)}].push_back(node.name);
+      idle[{node.partition, gpus_in_gres(node.line)}].push_back(node.name);
     } else {
       out.hosts.push_back({node.name, {}, "it was left alone, because its state is " + node.state});
     }

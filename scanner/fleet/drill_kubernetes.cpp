@@ -15,8 +15,7 @@ namespace {
 
 CommandResult drill_kubectl(const KubernetesOptions& options, Strings arguments, std::string input = "",
                             std::int64_t seconds = 60) {
-  if (!options.name_space.empty()) arguments.insert(arguments.begin(), "--namespace=" + options.name_space);
-  Command command = kubectl(options, arguments);
+  Command command = kubectl_in_namespace(options, std::move(arguments));
   command.input = std::move(input);
   command.deadline_seconds = seconds;
   command.interruptible = false;

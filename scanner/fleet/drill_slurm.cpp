@@ -8,6 +8,7 @@
 #include "common/os/log.h"
 #include "scanner/fleet/drill_cluster.h"
 #include "scanner/fleet/fleet.h"
+#include "scanner/fleet/slurm_nodes.h"
 
 namespace gpuvet {
 namespace {
@@ -112,11 +113,7 @@ class SlurmView : public ClusterView {
 
 std::int64_t slurm_gpu_count(std::string_view line) {
   static const Pattern in_resources(R"(\bgres/gpu=(\d{1,4})\b)");
-  static const Pattern in_gres(R"((?:^|,)gpu:(?:[^:,(]+:)*(\d{1,4})(?:\([^)]*\)|\b))");
-  if (const auto count = parse_integer(in_resources.extract(slurm_field(line, "CfgTRES")))) return *count;
-  std::int64_t count = 0;
-  for (const Strings& match : in_gres.all(slurm_field(line, "Gres"))) count += parse_integer(match[1]).value_or(0);
-  return count;
+  return parse_integer(in_resources.extract(slurm_field(line, "CfgTRES"))).value_or(gpus_in_gres(line));
 }
 
 }  // namespace

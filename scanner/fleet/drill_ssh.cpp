@@ -16,16 +16,6 @@ for gpu in /proc/driver/nvidia/gpus/* /sys/bus/pci/drivers/amdgpu/*:*; do
 done
 )sh";
 
-Strings drill_ssh_command(const SshOptions& options, const std::string& host) {
-  Strings command =
-      words("ssh -T -a -x -o BatchMode=yes -o ClearAllForwardings=yes -o RemoteCommand=none -o ConnectTimeout=15");
-  if (!options.config_file.empty()) command.insert(command.end(), {"-F", options.config_file});
-  command.insert(command.end(), {"--", host, "sh", "-s"});
-  return command;
-}
-
-std::string node_of_ssh_host(const std::string& host) { return host.substr(host.rfind('@') + 1); }
-
 std::string ssh_host_of(const SshOptions& options, const std::string& node) {
   const auto found = std::find_if(options.hosts.begin(), options.hosts.end(),
                                   [&](const std::string& host) { return node_of_ssh_host(host) == node; });
@@ -52,7 +42,7 @@ class SshView : public ClusterView {
   NodeState look_at(const std::string& node) override {
     const std::string host = node == name_ ? options_.hosts.at(0) : ssh_host_of(options_, node);
     if (host.empty()) return {.name = node, .summary = "it is not in --ssh", .exists = false};
-    const Command command{drill_ssh_command(options_, host), std::string(kSshLookScript), 30, kMiB};
+    const Command command{ssh_command(options_, {}, host), std::string(kSshLookScript), 30, kMiB};
     CommandResult result = run(command);
     // One lost connection is not a failed node.
     if (!result.succeeded()) result = run(command);
@@ -88,7 +78,7 @@ std::unique_ptr<ClusterView> ssh_view(SshOptions options, std::string name, std:
 NodeShell ssh_shell(SshOptions options, bool sudo) {
   return [options = std::move(options), sudo](const std::string& node, const std::string& script) {
     Strings arguments =
-        drill_ssh_command(options, options.hosts.size() == 1 ? options.hosts[0] : ssh_host_of(options, node));
+        ssh_command(options, {}, options.hosts.size() == 1 ? options.hosts[0] : ssh_host_of(options, node));
     // It ends in "sh -s".
     if (sudo) arguments.insert(arguments.end() - 2, {"sudo", "-n"});
     return run(

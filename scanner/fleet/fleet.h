@@ -48,6 +48,8 @@ void collect_from_pod(const std::string& pod, const KubernetesOptions& options, 
 
 // Starts `sh -s` on the host.
 Strings ssh_command(const SshOptions& options, const FleetOptions& fleet, const std::string& host);
+// Without the user.
+std::string node_of_ssh_host(const std::string& host);
 // This process's environment, without the variables that would make every srun a step of the job that it runs in.
 Strings environment_outside_job();
 

@@ -28,6 +28,14 @@ bool SlurmNode::is_idle() const {
   return harmless.found_in(state) && !partition.empty();
 }
 
+std::int64_t gpus_in_gres(std::string_view line) {
+  static const Pattern resources(R"( Gres=(\S+))");
+  static const Pattern gpus(R"((?:^|,)gpu(?::[^:,(]+)*:(\d{1,4})\b)");
+  std::int64_t count = 0;
+  for (const Strings& match : gpus.all(resources.extract(line))) count += parse_integer(match[1]).value_or(0);
+  return count;
+}
+
 std::string ask_slurm(Strings arguments) {
   const CommandResult result = run({.arguments = std::move(arguments),
                                     .deadline_seconds = 60,

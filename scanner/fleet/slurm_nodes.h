@@ -18,6 +18,8 @@ struct SlurmNode {
   bool is_idle() const;
 };
 
+// From a line of scontrol with "Gres=gpu:h100:4(S:0),gpu:h100:4(S:1)".
+std::int64_t gpus_in_gres(std::string_view line);
 // Throws when the command fails.
 std::string ask_slurm(Strings arguments);
 // Waits first until gpuvet's own jobs that have just ended have let go of their nodes.

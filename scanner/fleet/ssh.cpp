@@ -21,6 +21,8 @@ Strings ssh_command(const SshOptions& options, const FleetOptions& fleet, const 
   return command;
 }
 
+std::string node_of_ssh_host(const std::string& host) { return host.substr(host.rfind('@') + 1); }
+
 void collect_over_ssh(const SshOptions& options, const FleetOptions& fleet, EvidenceSink& sink) {
   if (fleet.show_plan) {
     fleet.show_plan(fmt::format("On {} ({}), {} at a time, run `gpuvet collect --script` through:",
@@ -30,7 +32,7 @@ void collect_over_ssh(const SshOptions& options, const FleetOptions& fleet, Evid
   }
   visit_nodes(options.hosts.size(), fleet, sink, [&](std::size_t index) {
     const std::string& host = options.hosts[index];
-    const std::string name = host.substr(host.rfind('@') + 1);
+    const std::string name = node_of_ssh_host(host);
     Visit visit = run_collector({ssh_command(options, fleet, host)}, name, fleet);
     if (visit.failure.starts_with("cannot run ssh")) throw Error(visit.failure + "; install the OpenSSH client");
     return visit.failure.empty() ? std::move(visit.evidence) : unreached_evidence(name, "ssh", visit.failure);

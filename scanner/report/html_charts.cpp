@@ -159,7 +159,8 @@ std::string html_performance(const Report& report) {
   for (const Measurement& result : report.performance) tests[{result.test, result.simulated}].push_back(&result);
   if (tests.empty()) return "";
   const auto badness = [](const Measurement* result) {
-    return std::pair(result->wrong_results, -share_of_expected(*result).value_or(1e9));
+    // A GPU that hung has no figure, and must not hide behind one that passed.
+    return std::tuple(result->wrong_results, result->status == Grade::fail, -share_of_expected(*result).value_or(1e9));
   };
   std::string rows;
   for (const auto& [test, results] : tests) {

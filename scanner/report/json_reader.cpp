@@ -11,18 +11,10 @@
 #include "scanner/policy/policy_file.h"
 #include "scanner/report/json_report.h"
 #include "scanner/report/parts.h"
+#include "scanner/report/stored_values.h"
 
 namespace gpuvet {
 namespace {
-
-// A report may come from someone else, so a word that gpuvet does not know is refused, and never read as the best case.
-template <typename Enum>
-Enum stored_word(Json value, Enum last) {
-  for (int number = 0; number <= static_cast<int>(last); ++number) {
-    if (to_string(static_cast<Enum>(number)) == value.text()) return static_cast<Enum>(number);
-  }
-  throw Error(fmt::format("'{}' is not a value that gpuvet writes", shorten(value.text(), 40)));
-}
 
 int stored_count(Json value) {
   if (value.exists() && !value.number())
@@ -30,16 +22,6 @@ int stored_count(Json value) {
   return static_cast<int>(std::clamp(value.number().value_or(0), 0.0, 1e9));
 }
 
-template <typename Convert>
-auto stored_list(Json list, const Convert& convert) {
-  std::vector<std::invoke_result_t<Convert, Json>> items;
-  for (const Json item : list.items()) items.push_back(convert(item));
-  return items;
-}
-
-Strings stored_texts(Json list) {
-  return stored_list(list, [](Json item) { return item.string(); });
-}
 std::optional<Date> stored_date(Json value) { return parse_date(value.text()); }
 
 std::map<std::string, bool> stored_flags(Json object) {

@@ -1,9 +1,8 @@
-#include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "scanner/report/json_value.h"
 #include "scanner/report/parts.h"
+#include "scanner/report/stored_values.h"
 
 namespace gpuvet {
 namespace {
@@ -25,22 +24,12 @@ JsonValue measurement_json(const Measurement& result) {
 Measurement measurement_from(Json entry) {
   Measurement result{entry["node"].string(),  entry["test"].string(), entry["device"].string(),
                      entry["value"].number(), entry["unit"].string(), entry["expected"].number()};
-  for (const Grade grade : {Grade::pass, Grade::warn, Grade::fail}) {
-    if (entry["status"].text() == to_string(grade)) result.status = grade;
-  }
-  for (const Provenance provenance : {Provenance::collected, Provenance::reported, Provenance::attested}) {
-    if (entry["provenance"].text() == to_string(provenance)) result.provenance = provenance;
-  }
+  result.status = stored_word(entry["status"], Grade::not_graded);
+  result.provenance = stored_word(entry["provenance"], Provenance::attested);
   result.reason = entry["reason"].string();
   result.wrong_results = entry["wrong_results"].is_true();
   result.simulated = entry["simulated"].is_true();
   return result;
-}
-
-std::optional<std::int64_t> signal_number(Json value) {
-  const auto number = value.number();
-  if (!number) return std::nullopt;
-  return std::llround(std::clamp(*number, -1e18, 1e18));
 }
 
 }  // namespace
@@ -65,9 +54,9 @@ void write_performance_json(const Report& report, JsonValue& document) {
 void read_performance_json(const Json& document, Report& report) {
   std::map<std::string, std::vector<HealthSignal>> health;
   for (const Json entry : document["health"].items()) {
-    health[entry["node"].string()].push_back({entry["signal"].string(), signal_number(entry["code"]),
-                                              entry["device"].string(), entry["fatal"].is_true(),
-                                              signal_number(entry["count"]).value_or(1), entry["reason"].string()});
+    health[entry["node"].string()].push_back(
+        {entry["signal"].string(), stored_whole_number(entry["code"]), entry["device"].string(),
+         entry["fatal"].is_true(), stored_whole_number(entry["count"]).value_or(1), entry["reason"].string()});
   }
   for (NodeFacts& node : report.nodes) {
     if (auto own = health.extract(node.name)) node.health = std::move(own.mapped());

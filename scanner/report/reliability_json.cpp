@@ -1,9 +1,9 @@
-#include <algorithm>
 #include <cmath>
 
 #include "common/os/date.h"
 #include "scanner/report/json_value.h"
 #include "scanner/report/parts.h"
+#include "scanner/report/stored_values.h"
 
 namespace gpuvet {
 namespace {
@@ -99,12 +99,6 @@ JsonValue goodput_json(const Goodput& goodput) {
 
 double read_figure(Json value) { return value.number().value_or(0); }
 
-// A report may come from anywhere, and a larger number would not convert.
-std::optional<std::int64_t> read_whole_number(Json value) {
-  if (!value.number()) return std::nullopt;
-  return std::llround(std::clamp(*value.number(), 0.0, 1e15));
-}
-
 Interval read_interval(Json value) {
   const std::vector<Json> ends = value.items();
   return ends.size() == 2 ? Interval{read_figure(ends[0]), read_figure(ends[1])} : Interval{};
@@ -117,14 +111,14 @@ Incident read_incident(Json entry) {
                     .node = entry["node"].string(),
                     .real = entry["real"].is_true(),
                     .outcome = entry["outcome"].string(),
-                    .seconds_to_detect = read_whole_number(entry["seconds_to_detect"]),
-                    .seconds_to_recover = read_whole_number(entry["seconds_to_recover"]),
-                    .seconds_watched = read_whole_number(entry["seconds_watched"]).value_or(0),
+                    .seconds_to_detect = stored_whole_number(entry["seconds_to_detect"]),
+                    .seconds_to_recover = stored_whole_number(entry["seconds_to_recover"]),
+                    .seconds_watched = stored_whole_number(entry["seconds_watched"]).value_or(0),
                     .conclusively_undetected = entry["conclusively_undetected"].is_true(),
                     .rates_provider = entry["rates_provider"].is_true(),
-                    .seconds_to_human_answer = read_whole_number(entry["seconds_to_human_answer"]),
+                    .seconds_to_human_answer = stored_whole_number(entry["seconds_to_human_answer"]),
                     .watched_through = entry["watched_through"].string(),
-                    .poll_seconds = read_whole_number(entry["poll_seconds"]).value_or(0),
+                    .poll_seconds = stored_whole_number(entry["poll_seconds"]).value_or(0),
                     .faint = entry["faint"].is_true(),
                     .counts_as_failure = entry["counts_as_failure"].is_true(),
                     .remark = entry["remark"].string(),
@@ -134,20 +128,21 @@ Incident read_incident(Json entry) {
   for (const Json event : entry["timeline"].items()) {
     incident.timeline.push_back({event["stage"].string(), parse_time(event["time"].text()).value_or(0),
                                  event["detail"].string(),
-                                 read_whole_number(event["uncertainty_seconds"]).value_or(0)});
+                                 stored_whole_number(event["uncertainty_seconds"]).value_or(0)});
   }
   return incident;
 }
 
 FailureRate read_failure_rate(Json entry) {
-  FailureRate rate{.failures = read_whole_number(entry["failures"]).value_or(0),
+  FailureRate rate{.failures = stored_whole_number(entry["failures"]).value_or(0),
                    .node_days = read_figure(entry["node_days"]),
                    .gpu_hours = read_figure(entry["gpu_hours"]),
                    .per_1000_node_days = read_interval(entry["interval"]),
-                   .unrepaired = read_whole_number(entry["unrepaired"]).value_or(0)};
+                   .unrepaired = stored_whole_number(entry["unrepaired"]).value_or(0)};
   if (const Json repairs = entry["repairs"]; repairs.exists()) {
-    rate.repairs = RepairTimes{read_whole_number(repairs["count"]).value_or(0), read_figure(repairs["median_seconds"]),
-                               read_interval(repairs["interval"]), read_figure(repairs["confidence"])};
+    rate.repairs =
+        RepairTimes{stored_whole_number(repairs["count"]).value_or(0), read_figure(repairs["median_seconds"]),
+                    read_interval(repairs["interval"]), read_figure(repairs["confidence"])};
   }
   return rate;
 }
@@ -164,8 +159,8 @@ Goodput read_goodput(Json entry) {
                   .best_checkpoint_minutes = read_figure(entry["best_checkpoint_minutes"]),
                   .ettr_at_best_checkpoint = read_figure(entry["ettr_at_best_checkpoint"]),
                   .formula_holds = entry["formula_holds"].is_true()};
-  for (const Json name : entry["assumed"].items()) goodput.assumed.push_back(name.string());
-  for (const Json caveat : entry["caveats"].items()) goodput.caveats.push_back(caveat.string());
+  goodput.assumed = stored_texts(entry["assumed"]);
+  goodput.caveats = stored_texts(entry["caveats"]);
   for (const Json input : entry["inputs"].items()) {
     goodput.inputs.push_back({input["name"].string(), read_figure(input["value"]), input["unit"].string(),
                               input["source"].text() == "measured", input["basis"].string()});

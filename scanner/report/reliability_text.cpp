@@ -4,6 +4,7 @@
 #include <span>
 
 #include "common/os/date.h"
+#include "scanner/report/page.h"
 #include "scanner/report/parts.h"
 
 namespace gpuvet {
@@ -65,8 +66,7 @@ void write_incidents(const std::vector<Incident>& all, bool verbose, Terminal& o
   constexpr std::size_t kMostRows = 20;
   const auto incidents = std::span(all).last(verbose ? all.size() : std::min(all.size(), kMostRows));
   out.heading("Drills and failures");
-  std::vector<std::vector<Cell>> rows(1);
-  for (const std::string& title : words("ID KIND NODE DATE DETECTED BACK ANSWERED OUTCOME")) rows[0].push_back({title});
+  Table rows = table_of("ID|KIND|NODE|DATE|DETECTED|BACK|ANSWERED|OUTCOME");
   for (const Incident& incident : incidents) {
     rows.push_back({{incident.id},
                     {incident.kind},

@@ -134,10 +134,7 @@ class TextReport {
 
   void write_components() {
     if (report_.components.empty()) return;
-    std::vector<std::vector<Cell>> rows(1);
-    for (const std::string& title :
-         words("COMPONENT VERSION STATE LAG CRIT HIGH MED LOW KEV UNSCORED POSSIBLE NO-FIX OWNER NODES"))
-      rows[0].push_back({title});
+    Table rows = table_of("COMPONENT|VERSION|STATE|LAG|CRIT|HIGH|MED|LOW|KEV|UNSCORED|POSSIBLE|NO-FIX|OWNER|NODES");
     bool estimated = false;
     for (const ComponentEntry& entry : report_.components) {
       rows.push_back(component_row(entry));
@@ -238,10 +235,7 @@ class TextReport {
   void write_findings(const ComponentEntry& entry) {
     if (!verbose_ || entry.assessment.findings.empty()) return;
     out_.heading(fmt::format("{}{} (from {})", name_of(entry), on(entry.nodes), entry.component.evidence));
-    std::vector<std::vector<Cell>> rows(1);
-    for (const std::string& title :
-         words("ID STATUS WAIVER CHECKED SEVERITY CVSS KEV EPSS FIXED-IN FIX-DATE SOURCE WHY"))
-      rows[0].push_back({title});
+    Table rows = table_of("ID|STATUS|WAIVER|CHECKED|SEVERITY|CVSS|KEV|EPSS|FIXED-IN|FIX-DATE|SOURCE|WHY");
     for (const Finding& finding : entry.assessment.findings) {
       rows.push_back(
           {{finding.id},

@@ -101,6 +101,9 @@ TEST_CASE("a GPU that hangs, crashes or reports a fault fails, and the others ar
   CHECK(measured(run) == "matmul-bf16 GPU 0 fail; matmul-bf16 GPU 1 fail; memory-bandwidth GPU 2 fail");
   CHECK(first_complaint(run).starts_with("it did not finish in 5 s, while multiplying matrices"));
   CHECK(contains(measured(run, "fail"), "all-reduce 2 GPUs 370 pass"));
+  const Workspace space;
+  const std::string page = space.gpuvet({"report", space.write("run.json", run.out), "--format=html"}).out;
+  CHECK(before(after(after(page, "matmul-bf16 (simulated)<small>"), " GPU "), "<") == "0");
 
   CHECK(measured(measure("memory", "hang-driver:0", {"--test-timeout=2s"})) == "gpu fail");
   CHECK(contains(first_complaint(measure("memory", "no-fabric:0")), "Fabric Manager may not be running"));
