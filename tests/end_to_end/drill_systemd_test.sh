@@ -1,6 +1,5 @@
 #!/bin/bash
-# Drills on Slurm nodes whose slurmd is a service of a real systemd, which also runs the undo. Each node's systemd is a
-# user manager that has the node's /run, so it sets up nothing of the machine.
+# Drills on Slurm nodes whose slurmd is a service of a real systemd, which also runs the undo.
 # shellcheck disable=SC2317 # `together` calls the functions.
 tests=$(dirname "$0")
 # shellcheck source=tests/end_to_end/slurm_cluster.sh
@@ -10,23 +9,15 @@ tests=$(dirname "$0")
 # shellcheck source=tests/end_to_end/drill_support.sh
 . "$tests/drill_support.sh"
 
-CGROUP2=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET || true)
-export CGROUP2
-if [ ! -x /lib/systemd/systemd ] || [ ! -w "$CGROUP2" ]; then skip "the drills under systemd, which need it and cgroup v2"; fi
+need_systemd "the drills under systemd"
 
 prepare_node() {
   as_node 1.3.6
   as_drill_node "$1"
-  mkdir -p /run/systemd/system /run/units
-  echo '[Unit]' >/run/units/basic.target
+  mkdir /run/units
   printf '[Unit]\nWants=slurmd.service\n' >/run/units/default.target
   printf '[Service]\nExecStart=%s -D -N %s\n' "$(command -v slurmd)" "$1" >/run/units/slurmd.service
-  enter_cgroup "$CGROUP2" "$1"
-  export XDG_RUNTIME_DIR=/run SYSTEMD_UNIT_PATH=/run/units:/run/systemd/transient SYSTEMD_GENERATOR_PATH=/run/none \
-    SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/run/none
-  unshare --cgroup sh -ec 'umount -R /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
-    exec /lib/systemd/systemd --user --log-target=console' >"$DIR/systemd-$1.log" 2>&1 &
-  echo $! >"$DIR/systemd-$1.pid"
+  start_systemd "$1"
   exit
 }
 add_port back0 198.51.100.1
@@ -34,8 +25,6 @@ add_port back0 198.51.100.1
 echo CgroupPlugin=cgroup/v1 >cgroup.conf
 start_slurm SchedulerParameters=sched_interval=1 SlurmdTimeout=12 MessageTimeout=5 ReturnToService=1
 go=(--slurm --execute --yes --poll 1s)
-# on NODE COMMAND...
-on() { nsenter --mount --cgroup --target "$(cat "$DIR/systemd-$1.pid")" "${@:2}"; }
 slurmd_is() { [ "$(on "$1" systemctl is-active slurmd)" = "$2" ]; }
 
 repaired() {

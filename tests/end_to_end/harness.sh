@@ -59,6 +59,28 @@ enter_cgroup() {
 }
 export -f enter_cgroup
 
+# start_systemd NAME: in a new mount namespace, starts a user manager for the units in /run/units, which sets up nothing of
+# the machine. `on NAME COMMAND...` runs beside it.
+start_systemd() {
+  mkdir -p /run/systemd/system
+  echo '[Unit]' >/run/units/basic.target
+  enter_cgroup "$CGROUP2" "$1"
+  export SYSTEMD_UNIT_PATH=/run/units:/run/systemd/transient SYSTEMD_GENERATOR_PATH=/run/none \
+    SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/run/none XDG_RUNTIME_DIR=/run
+  unshare --cgroup sh -ec 'umount -R /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
+    exec /lib/systemd/systemd --user --log-target=console' >"$DIR/systemd-$1.log" 2>&1 &
+  echo $! >"$DIR/systemd-$1.pid"
+}
+export -f start_systemd
+on() { nsenter --mount --cgroup --target "$(cat "$DIR/systemd-$1.pid")" "${@:2}"; }
+
+# need_systemd WHAT
+need_systemd() {
+  CGROUP2=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET || true)
+  export CGROUP2
+  if [ ! -x /lib/systemd/systemd ] || [ ! -w "$CGROUP2" ]; then skip "$1, for want of systemd and cgroup v2"; fi
+}
+
 # as_node RUNC_VERSION: in a new mount namespace, makes /usr/local that of a node with this made-up runc.
 as_node() {
   mount -t tmpfs none /usr/local

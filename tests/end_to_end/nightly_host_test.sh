@@ -1,13 +1,13 @@
 #!/bin/bash
-# The systemd units and the cron line: each one's own command is run against a real sshd.
+# The systemd units and the cron line: each runs against a real sshd, the service under a real systemd.
 # shellcheck source=tests/end_to_end/ssh_cluster.sh
 . "$(dirname "$0")/ssh_cluster.sh"
 # shellcheck source=tests/end_to_end/nightly.sh
 . "$(dirname "$0")/nightly.sh"
-command -v systemd-analyze >/dev/null || skip "the test of the systemd units, because systemd is not installed"
+need_systemd "the test of the systemd units"
 start_mirror
 start_sshd 1 1.1.11
-target="--ssh gpu-1 --ssh-config $DIR/ssh_config"
+target="--ssh root@gpu-1 --ssh-config $DIR/ssh_config"
 nightly_line() { sed -n "$1" "$2" | sed "s,--ssh @/etc/gpuvet/hosts,$target,"; }
 
 mount --bind bin /usr/local/bin
@@ -15,9 +15,26 @@ expect "systemd accepts the units" "" "$(systemd-analyze verify --man=no "$packa
 expect "and rates the service's exposure under 2 of 10" ok \
   "$(systemd-analyze security --offline=true --threshold=20 "$packaging/gpuvet.service" >security.log && echo ok)"
 
-status=0
-TARGET=$target NAME=service sh -c "$(nightly_line 's/^ExecStart=//p' "$packaging/gpuvet.service")" 2>service.log || status=$?
+# The unit as it is shipped, but for its user, and the way to this test's files.
+mkdir -p /run/units/gpuvet.service.d /run/state
+cp "$packaging/gpuvet.service" /run/units
+echo '[Unit]' >/run/units/default.target
+cat >/run/units/gpuvet.service.d/test.conf <<END
+[Service]
+User=nobody
+Environment="TARGET=$target" GPUVET_CONFIG=$GPUVET_CONFIG
+BindReadOnlyPaths=$DIR
+ExecStartPre=sh -c 'grep -Eh "^Seccomp:| / / ro" /proc/self/status /proc/self/mountinfo >confinement'
+END
+chown nobody id
+XDG_CONFIG_HOME=/run/state XDG_STATE_HOME=/run/state unshare --mount bash -ec 'start_systemd host'
+wait_for on host systemctl show
+on host systemctl start gpuvet 2>service.log || true
+status=$(on host systemctl show --value --property=ExecMainStatus gpuvet)
+cp /run/state/gpuvet/{report.*,gpuvet.prom} .
 expect "the service scans, and fails on an overdue fix" "1 gpu-1, kev built in: false" "$status $(nightly_result)"
+expect "as its user, behind a filter, on a read-only system" "nobody 2" \
+  "$(stat -c %U /run/state/gpuvet/report.json) $(grep -Ec 'Seccomp:.2| ro' /run/state/gpuvet/confinement)"
 expect "with a page and metrics" "" "$(for file in report.html gpuvet.prom; do [ -s $file ] || echo $file; done)"
 
 rm report.*
