@@ -63,7 +63,8 @@ Strings report_seeds() {
            "'nodes': ['n1']}], "
            "'confirmations': [{'id': 'runc-leaked-descriptor', 'node': 'n1', 'verdict': 'confirmed'}], 'health': "
            "[{'node': 'n1', 'signal': 'xid', 'code': 79, 'fatal': true}], "
-           "'performance': [{'node': 'n1', 'test': 'all-reduce', 'value': 300, 'expected': 480, 'status': 'fail'}]"),
+           "'performance': [{'node': 'n1', 'test': 'all-reduce', 'value': 300, 'expected': 480, 'status': 'fail', "
+           "'provenance': 'measured'}]"),
       with("'components': [], 'drills': [{'kind': 'xid', 'node': 'n1', 'rates_provider': true, 'seconds_to_detect': "
            "60, 'seconds_to_recover': 900, 'seconds_to_human_answer': 5, "
            "'timeline': [{'stage': 'injected', 'time': '2030-01-01T00:00:00Z'}, {'stage': 'back', 'time': "
