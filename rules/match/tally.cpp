@@ -54,7 +54,7 @@ void Tally::add(const Advisory& advisory) {
   for (auto& [cve, verdict] : judge(subject_, advisory)) weigh(cve, std::move(verdict));
 }
 
-void Tally::weigh(const std::string& cve, Verdict verdict) {
+void Tally::weigh(const std::string& cve, Verdict&& verdict) {
   if (const auto cleared = find_cve(cleared_, cve); cleared != cleared_.end()) {
     if (!replaces(verdict, {.advisory = cleared->second})) return;
     cleared_.erase(cleared);

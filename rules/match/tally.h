@@ -33,7 +33,7 @@ class Tally {
   OpenFlaws open_flaws() &&;
 
  private:
-  void weigh(const std::string& cve, Verdict verdict);
+  void weigh(const std::string& cve, Verdict&& verdict);
   void note_branch(const Advisory& bulletin);
 
   Subject subject_;

@@ -19,7 +19,7 @@ bool needs_no_escape(std::string_view text) {
   const auto test = [&](char c) {
     special |= static_cast<unsigned char>((static_cast<unsigned char>(c - ' ') > '~' - ' ') | (c == '"') | (c == '\\'));
   };
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) std::for_each_n(text.data(), kBlock, test);
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) std::for_each_n(text.begin(), kBlock, test);
   std::for_each(text.begin(), text.end(), test);
   return special == 0;
 }

@@ -26,13 +26,17 @@ TEST_CASE("a relay uses every batch once and in order, and none while it is bein
 }
 
 TEST_CASE("a relay passes on an error of its second thread") {
-  CHECK(error_of([] {
-          Relay<int> relay([](int batch) {
-            if (batch == 7) throw Error("the seventh");
-          });
-          for (int number = 0; number < 100; ++number, relay.pass_on()) relay.batch() = number;
-          relay.finish();
-        }) == "the seventh");
+  const auto run = [] {
+    Relay<int> relay([](int batch) {
+      if (batch == 7) throw Error("the seventh");
+    });
+    for (int number = 0; number < 100; ++number) {
+      relay.batch() = number;
+      relay.pass_on();
+    }
+    relay.finish();
+  };
+  CHECK(error_of(run) == "the seventh");
 }
 
 }  // namespace gpuvet::test

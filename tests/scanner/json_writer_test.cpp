@@ -30,7 +30,8 @@ TEST_CASE("the JSON writer gives the bytes that the library gives") {
     out.close('}');
     const JsonValue wanted{
         {"text", text}, {"list", {number, or_null(text), true, nested, JsonValue::object()}}, {"date", nullptr}};
-    REQUIRE(std::move(out).finish() == dump(wanted));
+    const std::string written = std::move(out).finish();
+    REQUIRE(written == dump(wanted));
   }
 }
 
