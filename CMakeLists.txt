@@ -4,7 +4,7 @@ project(gpuvet VERSION 0.1.0 LANGUAGES CXX
 
 option(GPUVET_TESTS "Add the tests and benchmarks" ON)
 option(GPUVET_NODE_ONLY "Build only gpuvet-node, as for another architecture" OFF)
-option(GPUVET_UNITY "Compile each folder as one file, which is much faster from scratch" OFF)
+option(GPUVET_UNITY "Compile each library as one file, which is much faster from scratch" OFF)
 # Other compilers warn about other things, so warnings stop the build only where the lint script asks.
 option(GPUVET_WERROR "Treat warnings as errors" OFF)
 set(GPUVET_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")

@@ -1,4 +1,4 @@
-# Adds C++ files to a target; with GPUVET_UNITY, as one file for each directory.
+# Adds C++ files to a target; with GPUVET_UNITY, as one file, since most of the time goes into headers.
 # CMake's own unity files will not do: clang's analyser looks into the files that another includes only when that one
 # has "UnifiedSource" in its name.
 function(gpuvet_sources target)
@@ -10,7 +10,8 @@ function(gpuvet_sources target)
       continue()
     endif()
     file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
-    get_filename_component(directory "${path}" DIRECTORY)
+    # The scanner is too large for one.
+    string(REGEX MATCH "^(scanner/)?[^/]+" directory "${path}")
     string(MAKE_C_IDENTIFIER "${directory}" group)
     list(APPEND groups ${group})
     string(APPEND includes_${group} "#include \"${path}\"  // NOLINT(bugprone-suspicious-include)\n")

@@ -12,7 +12,7 @@ namespace {
 std::string sample(const std::string& name) { return read_file(corpus("hosts/" + name), kGiB); }
 
 // Each sample, a file or a tree, is put at its key in the evidence.
-NodeFacts facts_of(const Files& samples, const Files& literal = {}) {
+NodeFacts facts_of_samples(const Files& samples, const Files& literal = {}) {
   static const Catalog catalog;
   Evidence evidence{.entries = {literal.begin(), literal.end()}};
   for (const auto& [key, name] : samples) {
@@ -53,7 +53,7 @@ TEST_CASE("every nvidia-smi sample gives its driver, GPUs and firmware") {
   for (const std::string& name : list_directory(corpus("hosts/nvidia-smi-xml"))) {
     CAPTURE(name);
     const std::string xml = sample("nvidia-smi-xml/" + name);
-    const NodeFacts facts = facts_of({}, {{"commands/nvidia-smi-xml", xml}});
+    const NodeFacts facts = facts_of_samples({}, {{"commands/nvidia-smi-xml", xml}});
     CHECK(facts.components.at(0).id == "nvidia-driver");
     CHECK(versions(facts, "nvidia-driver") == all_in(xml, "<driver_version>([^<]+)"));
     CHECK(versions(facts, "gpu-vbios") == all_in(xml, "<vbios_version>([^<]+)"));
@@ -68,22 +68,22 @@ TEST_CASE("every adapter and AMD sample gives its firmware") {
   for (const std::string& name : list_directory(corpus("hosts/ibstat"))) {
     CAPTURE(name);
     const std::string text = sample("ibstat/" + name);
-    CHECK(all_in(versions(facts_of({}, {{"commands/ibstat", text}})), R"(([\d.]+))") ==
+    CHECK(all_in(versions(facts_of_samples({}, {{"commands/ibstat", text}})), R"(([\d.]+))") ==
           all_in(text, R"(Firmware version: (\S+))"));
   }
   for (const std::string& name : list_directory(corpus("hosts/amd"))) {
     if (!name.starts_with("rocm-smi")) continue;
     CAPTURE(name);
     const std::string text = sample("amd/" + name);
-    const NodeFacts facts = facts_of({}, {{"commands/rocm-smi", text}});
+    const NodeFacts facts = facts_of_samples({}, {{"commands/rocm-smi", text}});
     CHECK(versions(facts, "amdgpu-driver") == all_in(text, R"("Driver version": "([^"]+))"));
     CHECK(versions(facts, "amd-gpu-firmware") == all_in(text, R"("VBIOS version": "([^"]+))"));
   }
-  CHECK(facts_of({{"commands/amd-smi-static", "amd/amd-smi-static-mi300a.txt"}}).gpus.at(0).name ==
+  CHECK(facts_of_samples({{"commands/amd-smi-static", "amd/amd-smi-static-mi300a.txt"}}).gpus.at(0).name ==
         "AMD Instinct MI300A");
-  CHECK(facts_of({{"files/sys/class/kfd/kfd/topology", "amd/kfd-topology-mi210"}}).gpus.at(0).count == 8);
-  CHECK(facts_of({{"commands/lspci", "lspci/gpu-server.vvv.txt"}}).gpus.at(0).count == 8);
-  CHECK(facts_of({{"commands/lspci", "lspci/a100.nn.txt"}}).gpus.at(0).count == 8);
+  CHECK(facts_of_samples({{"files/sys/class/kfd/kfd/topology", "amd/kfd-topology-mi210"}}).gpus.at(0).count == 8);
+  CHECK(facts_of_samples({{"commands/lspci", "lspci/gpu-server.vvv.txt"}}).gpus.at(0).count == 8);
+  CHECK(facts_of_samples({{"commands/lspci", "lspci/a100.nn.txt"}}).gpus.at(0).count == 8);
 }
 
 TEST_CASE("the other samples give their versions") {
@@ -113,25 +113,26 @@ TEST_CASE("the other samples give their versions") {
             "kernel 6.18.33.2-microsoft-standard-WSL2, slurm 26.05.2"},
            {"files/var/lib/dpkg/status", "dpkg/status-ubuntu-18.04", "glibc 2.27-3ubuntu1"}}) {
     CAPTURE(row[1]);
-    CHECK(versions(facts_of({{row[0], row[1]}})) == row[2]);
+    CHECK(versions(facts_of_samples({{row[0], row[1]}})) == row[2]);
   }
   for (const auto& [image, os] : Files{{"aks-ubuntu-22.04", "ubuntu 22.04"},
                                        {"aks-ubuntu-24.04", "ubuntu 24.04"},
                                        {"aks-azurelinux-3", "azurelinux 3.0"}}) {
-    CHECK(facts_of({{"files/etc/os-release", "node-images/" + image + "/os-release"}}).os == os);
+    CHECK(facts_of_samples({{"files/etc/os-release", "node-images/" + image + "/os-release"}}).os == os);
   }
 }
 
 TEST_CASE("Kubernetes' labels give the driver in both of their forms") {
   if (corpus("").empty()) return;
   const std::string labels = std::string(before(sample("kubernetes/vks-gpu-node-labels.txt"), "}")) + "}";
-  const NodeFacts guest = facts_of({}, {{"commands/kubernetes-node", R"({"metadata": {"labels": )" + labels + "}}"}});
+  const NodeFacts guest =
+      facts_of_samples({}, {{"commands/kubernetes-node", R"({"metadata": {"labels": )" + labels + "}}"}});
   CHECK(versions(guest, "nvidia-driver") == "580.126.09");
   CHECK(guest.components.back().variants == Strings{"vgpu-guest"});
   const Workspace space;
   const Run node = space.shell("jq '.items[] | select(.metadata.labels[\"nvidia.com/cuda.driver.major\"])' " +
                                corpus("hosts/kubernetes/nodelist-one-gpu-node.json"));
-  CHECK(versions(facts_of({}, {{"commands/kubernetes-node", node.out}})) ==
+  CHECK(versions(facts_of_samples({}, {{"commands/kubernetes-node", node.out}})) ==
         "containerd 1.6.33, kernel 6.8.0-1015-aws, kubelet v1.29.11, nvidia-driver 550.127.08");
 }
 

@@ -64,7 +64,7 @@ void HttpServer::answer(int connection) {
   HttpRequest request;
   for (std::array<char, 4096> buffer{}; !contains(request.head, "\r\n\r\n");) {
     const ssize_t count =
-        tls ? SSL_read(tls.get(), buffer.data(), buffer.size()) : read(connection, buffer.data(), buffer.size());
+        tls ? SSL_read(tls.get(), buffer.data(), buffer.size()) : ::read(connection, buffer.data(), buffer.size());
     if (count <= 0) return;
     request.head.append(buffer.data(), static_cast<std::size_t>(count));
   }
