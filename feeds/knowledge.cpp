@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/os/relay.h"
+#include "common/os/sort_by_key.h"
 #include "common/store/crypto.h"
 #include "feeds/baseline.h"
 #include "feeds/cache/transaction.h"
@@ -28,13 +29,9 @@ void decode_ranges(const std::string& source, const StoredRanges& ranges, Adviso
 }
 
 // A record about this one CVE says more than a notice about many.
-bool says_more(const Mention& a, const Mention& b) {
-  if (a.source != b.source && rank_of(a.source) != rank_of(b.source)) return rank_of(a.source) < rank_of(b.source);
-  const auto place = [](const Mention& mention) {
-    return std::tuple(!contains(mention.record, "CVE-"), std::string_view(mention.source),
-                      std::string_view(mention.record), -mention.modified);
-  };
-  return place(a) < place(b);
+auto telling_order(const Mention& mention) {
+  return std::tuple(rank_of(mention.source), !contains(mention.record, "CVE-"), std::string_view(mention.source),
+                    std::string_view(mention.record), -mention.modified);
 }
 
 // These two give what the digest covers.
@@ -199,7 +196,7 @@ void Knowledge::merge_facts(const FactsBatch& batch, std::size_t position, CveFa
     if (!facts.epss) facts.epss = built_in.epss;
   }
   if (private_) private_->add_facts(batch.cves[position], batch.in_private[position], facts);
-  std::stable_sort(facts.mentions.begin(), facts.mentions.end(), says_more);
+  sort_by_key(facts.mentions, telling_order);
 }
 
 void Knowledge::each_facts(std::span<const std::string> cves, const FactsVisitor& visit) const {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "common/os/error.h"
@@ -93,8 +95,25 @@ Json JsonParser::parse(std::string_view text) {
   return JsonElement::wrap(root);
 }
 
+// Without an early exit, so that the compiler can test many bytes at once.
+bool needs_no_json_escape(std::string_view text) {
+  constexpr std::size_t kBlock = 16;
+  const auto special = [](char c) {
+    return static_cast<unsigned char>((static_cast<unsigned char>(c - ' ') > '~' - ' ') | (c == '"') | (c == '\\'));
+  };
+  if (text.size() < kBlock) return std::none_of(text.begin(), text.end(), special);
+  std::array<unsigned char, kBlock> found{};
+  for (std::size_t start = 0; start < text.size(); start += kBlock) {
+    // The last block overlaps the one before it.
+    const char* block = text.data() + std::min(start, text.size() - kBlock);
+    for (std::size_t i = 0; i < kBlock; ++i) found[i] |= special(block[i]);
+  }
+  return found == decltype(found){};
+}
+
 std::string json_quote(std::string_view text) {
   std::string literal = "\"";
+  if (needs_no_json_escape(text)) return literal.append(text) += '"';
   for (const char c : as_utf8(text)) {
     if (static_cast<unsigned char>(c) < 0x20) {
       literal += fmt::format("\\u{:04x}", static_cast<int>(c));

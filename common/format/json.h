@@ -51,6 +51,8 @@ class JsonParser {
   std::unique_ptr<State> state_;
 };
 
+// True for printable ASCII without a quote or a backslash.
+bool needs_no_json_escape(std::string_view text);
 // A JSON string literal.
 std::string json_quote(std::string_view text);
 

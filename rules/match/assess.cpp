@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
 #include "rules/match/distribution.h"
@@ -83,7 +82,7 @@ void assess_package(const Product& product, const Component& component, const Di
   const std::string& obstacle = result.undecided_because;
   const bool only_newer = obstacle.empty() && known.has_records && known.current_to;
   const Date since = only_newer ? oldest_that_matters(*known.current_to, data) : Date{};
-  std::vector<Finding> upstream = UpstreamMatcher(product, component, data, since).findings(known.mentioned);
+  std::vector<Finding> upstream = UpstreamMatcher(product, component, data, since, known.mentioned).findings();
   const std::string why = obstacle.empty() ? fmt::format("{}'s data does not have it yet", build.os.id) : obstacle;
   const Horizon horizon(known.current_to, known.mentioned);
   result.findings.reserve(result.findings.size() + upstream.size());
@@ -139,23 +138,6 @@ void apply_confirmations(const Component& component, const AdvisoryData& data, A
   for (Finding& finding : result.findings) {
     const auto reach = component.reach.find(subsystem_of(finding.summary));
     if (reach != component.reach.end()) finding.in_reach = reach->second;
-  }
-}
-
-// By position, because a finding is costly to move.
-void sort_by_urgency(std::vector<Finding>& findings) {
-  std::vector<std::size_t> order(findings.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](std::size_t a, std::size_t b) { return more_urgent(findings[a], findings[b]); });
-  for (std::size_t start = 0; start < order.size(); ++start) {
-    if (order[start] == start) continue;
-    Finding displaced = std::move(findings[start]);
-    std::size_t place = start;
-    for (; order[place] != start; place = std::exchange(order[place], place))
-      findings[place] = std::move(findings[order[place]]);
-    findings[place] = std::move(displaced);
-    order[place] = place;
   }
 }
 

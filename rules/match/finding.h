@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "rules/advisory_data.h"
 #include "rules/match/verdict.h"
@@ -37,6 +38,7 @@ Finding make_finding(const std::string& cve, const Verdict& verdict, const CveFa
 
 // Confirmed, then affected before possible, then known exploited, in reach, severe and likely first.
 bool more_urgent(const Finding& a, const Finding& b);
+void sort_by_urgency(std::vector<Finding>& findings);
 
 std::string_view to_string(Outcome outcome);
 

@@ -81,12 +81,14 @@ std::string describe_range(const Row& row) {
   return text.empty() ? "every version" : replace_all(text, "-rc0", "");
 }
 
+bool is_about_one_flaw(const Advisory& advisory) {
+  return advisory.vulnerabilities.size() == 1 && !advisory.rows.empty() &&
+         std::all_of(advisory.rows.begin(), advisory.rows.end(), [](const Row& row) { return row.cves.empty(); });
+}
+
 std::vector<std::pair<std::string, Rows>> rows_by_cve(const Advisory& advisory) {
   std::vector<std::pair<std::string, Rows>> listed;
-  const auto is_for_all = [](const Row& row) { return row.cves.empty(); };
-  // Nearly every record is about one flaw.
-  if (advisory.vulnerabilities.size() == 1 && !advisory.rows.empty() &&
-      std::all_of(advisory.rows.begin(), advisory.rows.end(), is_for_all)) {
+  if (is_about_one_flaw(advisory)) {
     Rows& all = listed.emplace_back(advisory.vulnerabilities[0].id, advisory.rows.size()).second;
     std::transform(advisory.rows.begin(), advisory.rows.end(), all.begin(), [](const Row& row) { return &row; });
     return listed;
@@ -94,7 +96,7 @@ std::vector<std::pair<std::string, Rows>> rows_by_cve(const Advisory& advisory) 
   std::map<std::string_view, Rows> rows;
   for (const Row& row : advisory.rows) {
     for (const std::string& cve : row.cves) rows[cve].push_back(&row);
-    if (!is_for_all(row)) continue;
+    if (!row.cves.empty()) continue;
     for (const Vulnerability& vulnerability : advisory.vulnerabilities) rows[vulnerability.id].push_back(&row);
   }
   for (auto& [cve, own] : rows) listed.emplace_back(cve, std::move(own));

@@ -51,7 +51,14 @@ void Tally::add(const Advisory& advisory) {
     judge = judge_driver;
     note_branch(advisory);
   }
-  for (auto& [cve, verdict] : judge(subject_, advisory)) weigh(cve, std::move(verdict));
+  const auto is_left_out = [&](const std::string& cve) {
+    return std::binary_search(left_out_.begin(), left_out_.end(), cve);
+  };
+  const bool has_one_flaw = is_about_one_flaw(advisory);
+  if (has_one_flaw && is_left_out(advisory.vulnerabilities[0].id)) return;
+  for (auto& [cve, verdict] : judge(subject_, advisory)) {
+    if (has_one_flaw || !is_left_out(cve)) weigh(cve, std::move(verdict));
+  }
 }
 
 void Tally::weigh(const std::string& cve, Verdict&& verdict) {

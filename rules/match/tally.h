@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "rules/match/verdict.h"
@@ -25,7 +26,8 @@ using OpenFlaws = std::map<std::string, KeptVerdict>;  // By CVE.
 // Weighs upstream advisories one at a time, because a kernel has tens of thousands.
 class Tally {
  public:
-  explicit Tally(Subject subject) : subject_(std::move(subject)) {}
+  // The CVEs of the sorted list are not weighed.
+  Tally(Subject subject, std::span<const std::string> left_out) : subject_(std::move(subject)), left_out_(left_out) {}
 
   // Advisories come best source first.
   void add(const Advisory& advisory);
@@ -37,6 +39,7 @@ class Tally {
   void note_branch(const Advisory& bulletin);
 
   Subject subject_;
+  std::span<const std::string> left_out_;
   OpenFlaws standing_;
   // Most verdicts say "clear" and no more, so only their source is kept.
   std::map<std::string, const Advisory*> cleared_;

@@ -16,10 +16,14 @@ bool older(const std::string& a, const std::string& b) { return compare_versions
 }  // namespace
 
 UpstreamMatcher::UpstreamMatcher(const Product& product, const Component& component, const AdvisoryData& data,
-                                 Date since)
-    : product_(product), component_(component), data_(data), query_{.product = product.id, .since = since} {
+                                 Date since, std::span<const std::string> settled_elsewhere)
+    : product_(product),
+      component_(component),
+      data_(data),
+      query_{.product = product.id, .since = since},
+      settled_elsewhere_(settled_elsewhere) {
   const Subject subject = subject_at(component.upstream);
-  Tally tally(subject);
+  Tally tally(subject, settled_elsewhere);
   KernelLines kernel_lines;
   data.each_advisory(query_, [&](const Advisory& advisory) {
     note_source(advisory, subject);
@@ -49,7 +53,7 @@ void UpstreamMatcher::note_source(const Advisory& advisory, const Subject& subje
 
 OpenFlaws UpstreamMatcher::open_flaws_at(const std::string& version) const {
   const bool only_private = own_systems_only_ && deciding_sources_.empty();
-  Tally tally(subject_at(version));
+  Tally tally(subject_at(version), settled_elsewhere_);
   data_.each_advisory(query_, [&](const Advisory& advisory) {
     if (!only_private || advisory.source == kPrivateSource) tally.add(advisory);
   });
@@ -98,15 +102,15 @@ bool UpstreamMatcher::is_overruled(const Verdict& verdict, const CveFacts& facts
   });
 }
 
-std::vector<Finding> UpstreamMatcher::findings(const Strings& settled_elsewhere) const {
+std::vector<Finding> UpstreamMatcher::findings() const {
   Strings cves;
-  for (const auto& [cve, verdict] : open_) {
-    if (!std::binary_search(settled_elsewhere.begin(), settled_elsewhere.end(), cve)) cves.push_back(cve);
-  }
+  cves.reserve(open_.size());
+  for (const auto& [cve, verdict] : open_) cves.push_back(cve);
   std::vector<Finding> findings;
   findings.reserve(cves.size());
+  auto flaw = open_.begin();
   data_.each_facts(cves, [&](const std::string& cve, const CveFacts& facts) {
-    const Verdict& verdict = open_.at(cve);
+    const Verdict& verdict = (flaw++)->second;
     if (!is_overruled(verdict, facts)) findings.push_back(make_finding(cve, verdict, facts));
   });
   return findings;

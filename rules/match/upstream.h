@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,13 +12,14 @@ namespace gpuvet {
 // Matches against the vendor's bulletins, or the project's own advisories and then the NVD.
 class UpstreamMatcher {
  public:
-  // Flaws that were published before `since` may be missed.
-  UpstreamMatcher(const Product& product, const Component& component, const AdvisoryData& data, Date since = {});
+  // Flaws that were published before `since` may be missed. Those of the sorted list are left out.
+  UpstreamMatcher(const Product& product, const Component& component, const AdvisoryData& data, Date since = {},
+                  std::span<const std::string> settled_elsewhere = {});
 
   // The sources whose word decides. Empty when none covers the component.
   const Strings& deciding_sources() const { return deciding_sources_; }
-  // The CVEs that are affected or possible, but for those of the sorted list `settled_elsewhere`.
-  std::vector<Finding> findings(const Strings& settled_elsewhere = {}) const;
+  // The CVEs that are affected or possible.
+  std::vector<Finding> findings() const;
   // The lowest known release that clears every fixable flaw, or nothing.
   std::string upgrade_target() const;
 
@@ -33,6 +35,7 @@ class UpstreamMatcher {
   const Component& component_;
   const AdvisoryData& data_;
   AdvisoryQuery query_;
+  std::span<const std::string> settled_elsewhere_;
   // NVIDIA's bulletins speak for the BIOS and BMC of its own systems only.
   bool own_systems_only_ = product_.id == "bios" || product_.id == "bmc-firmware";
   Strings deciding_sources_;

@@ -44,6 +44,8 @@ struct Subject {
   bool is_variant_of(const Row& row) const;
 };
 
+// Nearly every record is: it names one flaw, and all of its rows are for that.
+bool is_about_one_flaw(const Advisory& advisory);
 // An advisory's rows for each of its CVEs, in their order.
 std::vector<std::pair<std::string, Rows>> rows_by_cve(const Advisory& advisory);
 

@@ -6,61 +6,66 @@
 #include <cmath>
 #include <utility>
 
+#include "common/format/json.h"
+#include "common/os/heap.h"
 #include "common/os/text.h"
 #include "scanner/report/json_value.h"
 
 namespace gpuvet {
-namespace {
 
-// Without an early exit, so that the compiler can test many bytes at once.
-bool needs_no_escape(std::string_view text) {
-  constexpr std::size_t kBlock = 16;
-  unsigned char special = 0;
-  const auto test = [&](char c) {
-    special |= static_cast<unsigned char>((static_cast<unsigned char>(c - ' ') > '~' - ' ') | (c == '"') | (c == '\\'));
-  };
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) std::for_each_n(text.begin(), kBlock, test);
-  std::for_each(text.begin(), text.end(), test);
-  return special == 0;
+JsonWriter::JsonWriter(std::size_t expected_size) {
+  text_.reserve(expected_size);
+  prefer_large_pages({text_.data(), expected_size});
 }
 
-}  // namespace
+[[gnu::always_inline]] inline void JsonWriter::put(std::string_view piece) {
+  if (piece.size() > pending_.size() - pending_size_) {
+    flush_with(piece);
+  } else {
+    std::copy_n(piece.begin(), piece.size(),
+                pending_.begin() + std::exchange(pending_size_, pending_size_ + piece.size()));
+  }
+}
+
+void JsonWriter::flush_with(std::string_view piece) {
+  text_.append(pending_.data(), std::exchange(pending_size_, 0)).append(piece);
+}
 
 void JsonWriter::begin_value() {
-  if (!std::exchange(needs_no_line_, false)) text_ += std::exchange(is_empty_, false) ? line_break() : separator_;
+  if (!std::exchange(needs_no_line_, false)) put(std::exchange(is_empty_, false) ? line_break() : separator_);
 }
 
 void JsonWriter::open(char bracket) {
   begin_value();
-  text_ += bracket;
+  put({&bracket, 1});
   separator_ += "  ";
   is_empty_ = true;
 }
 
 void JsonWriter::close(char bracket) {
   separator_.resize(separator_.size() - 2);
-  if (!std::exchange(is_empty_, false)) text_ += line_break();
-  text_ += bracket;
+  if (!std::exchange(is_empty_, false)) put(line_break());
+  put({&bracket, 1});
 }
 
 JsonWriter& JsonWriter::key(std::string_view plain_name) {
   begin_value();
-  text_ += '"';
-  text_ += plain_name;
-  for (const char c : {'"', ':', ' '}) text_ += c;
+  put("\"");
+  put(plain_name);
+  put("\": ");
   needs_no_line_ = true;
   return *this;
 }
 
 void JsonWriter::text(std::string_view value) {
-  if (!needs_no_escape(value)) {
+  if (!needs_no_json_escape(value)) {
     tree(value);
     return;
   }
   begin_value();
-  text_ += '"';
-  text_ += value;
-  text_ += '"';
+  put("\"");
+  put(value);
+  put("\"");
 }
 
 void JsonWriter::text_or_null(std::string_view value) {
@@ -76,7 +81,7 @@ void JsonWriter::date(const std::optional<Date>& value) { text_or_null(to_string
 void JsonWriter::flag(std::optional<bool> value) {
   using namespace std::string_view_literals;
   begin_value();
-  text_ += value ? (*value ? "true"sv : "false"sv) : "null"sv;
+  put(value ? (*value ? "true"sv : "false"sv) : "null"sv);
 }
 
 void JsonWriter::number(std::optional<double> value) {
@@ -93,8 +98,8 @@ void JsonWriter::number(std::optional<double> value) {
   const std::string_view digits(
       buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), *value, std::chars_format::fixed).ptr);
   begin_value();
-  text_ += digits;
-  if (!contains(digits, ".")) text_ += ".0";
+  put(digits);
+  if (!contains(digits, ".")) put(".0");
 }
 
 void JsonWriter::tree(const JsonValue& value) {
@@ -102,11 +107,11 @@ void JsonWriter::tree(const JsonValue& value) {
   const std::string dumped = dump(value);
   std::string_view rest(dumped.data(), dumped.size() - 1);
   for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-    text_ += rest.substr(0, end);
-    text_ += line_break();
+    put(rest.substr(0, end));
+    put(line_break());
     rest.remove_prefix(end + 1);
   }
-  text_ += rest;
+  put(rest);
 }
 
 void JsonWriter::members(const JsonValue& object) {
@@ -114,7 +119,7 @@ void JsonWriter::members(const JsonValue& object) {
 }
 
 std::string JsonWriter::finish() && {
-  text_ += '\n';
+  flush_with("\n");
   return std::move(text_);
 }
 

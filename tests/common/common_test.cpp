@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <array>
+#include <random>
 
 #include "common/format/csv.h"
 #include "common/format/toml.h"
 #include "common/os/date.h"
 #include "common/os/file.h"
+#include "common/os/sort_by_key.h"
 #include "common/os/unicode.h"
 #include "common/store/archive_reader.h"
 #include "common/store/sqlite.h"
@@ -25,6 +28,20 @@ TEST_CASE("text is decoded as people save it, and cannot steer a terminal") {
        {"\xEF\xBB\xBFn\xC3\xA9"s, "\xFF\xFEn\0\xE9\0"s, "\xFE\xFF\0n\0\xE9"s, "n\0\xE9\0"s, "n\xE9"s})
     CHECK(decode_text(saved) == "n\xC3\xA9");
   CHECK(printable("a\x1b[2J\n\xC2\x9B\xFF\xC3\xA9") == "a\\x1b[2J\\x0a\\u009b\\xff\xC3\xA9");
+}
+
+TEST_CASE("sorting by key gives what a stable sort gives") {
+  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases in every run.
+  const auto initial = [](const std::string& text) { return std::string_view(text).substr(0, 1); };
+  Strings items;
+  for (int turn = 0; turn < 100; ++turn) {
+    Strings sorted = items;
+    Strings wanted = items;
+    sort_by_key(sorted, initial);
+    std::ranges::stable_sort(wanted, {}, initial);
+    REQUIRE(sorted == wanted);
+    items.push_back(std::to_string(random()));
+  }
 }
 
 TEST_CASE("a quote that is not closed spoils one CSV row") {

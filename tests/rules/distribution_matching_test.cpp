@@ -111,6 +111,17 @@ TEST_CASE("a backport counts, and upstream adds only what is newer than the dist
   CHECK(finding_ids(space.scan_root(host).component("runc"), "possible") == Strings{"CVE-2030-0002"});
 }
 
+TEST_CASE("a backport for one CVE of an upstream advisory does not clear the other") {
+  const Workspace space;
+  space.import({osv("CVE-2030-0001", {fixed("Debian:12", "runc", "1.1.5+ds1-1+deb12u1")}),
+                osv("GHSA-0001", {affected("Go", "github.com/opencontainers/runc", "introduced:0 fixed:9.0.0")},
+                    "'aliases': ['CVE-2030-0001', 'CVE-2030-0002'],", "2030-01-06")});
+  const Files host = debian_host("6.1.0-28-amd64", "6.1.119-1", dpkg_entry("runc", "1.1.5+ds1-1+deb12u1"));
+  const Strings possible = finding_ids(space.scan_root(host).component("runc"), "possible");
+  CHECK(!has(possible, "CVE-2030-0001"));
+  CHECK(has(possible, "CVE-2030-0002"));
+}
+
 TEST_CASE("vendors' packages on a distribution are judged by the vendor and upstream") {
   const Workspace space;
   space.import({osv("UBUNTU-CVE-2030-0001", {fixed("Ubuntu:22.04:LTS", "containerd", "1.0.0-0ubuntu1")})});
