@@ -16,7 +16,7 @@ expect "and rates the service's exposure under 2 of 10" ok \
   "$(systemd-analyze security --offline=true --threshold=20 "$packaging/gpuvet.service" >security.log && echo ok)"
 
 # The unit as it is shipped, but for its user, and the way to this test's files.
-mkdir -p /run/units/gpuvet.service.d /run/state
+mkdir -p /run/units/gpuvet.service.d
 cp "$packaging/gpuvet.service" /run/units
 echo '[Unit]' >/run/units/default.target
 cat >/run/units/gpuvet.service.d/test.conf <<END
@@ -27,6 +27,8 @@ BindReadOnlyPaths=$DIR
 ExecStartPre=sh -c 'grep -Eh "^Seccomp:| / / ro" /proc/self/status /proc/self/mountinfo >confinement'
 END
 chown nobody id
+# The user manager of systemd 257 does not give the state directory to User=.
+install -d -o nobody /run/state/gpuvet
 XDG_CONFIG_HOME=/run/state XDG_STATE_HOME=/run/state unshare --mount bash -ec 'start_systemd host'
 wait_for on host systemctl show
 on host systemctl start gpuvet 2>service.log || true
