@@ -24,7 +24,7 @@ cat >/run/units/gpuvet.service.d/test.conf <<END
 User=nobody
 Environment="TARGET=$target" GPUVET_CONFIG=$GPUVET_CONFIG
 BindReadOnlyPaths=$DIR
-ExecStartPre=sh -c 'grep -Eh "^Seccomp:| / / ro" /proc/self/status /proc/self/mountinfo >confinement'
+ExecStartPre=sh -c 'grep -Eh "^Seccomp:| / ro" /proc/self/status /proc/self/mountinfo >confinement'
 END
 chown nobody id
 # The user manager of systemd 257 does not give the state directory to User=.
