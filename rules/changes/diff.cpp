@@ -6,6 +6,8 @@
 #include <array>
 #include <deque>
 
+#include "common/os/sort_by_key.h"
+
 namespace gpuvet {
 namespace {
 
@@ -126,11 +128,11 @@ class Differ {
     const auto key = [](const Change& change) {
       static const Finding none;
       const Finding& finding = change.finding ? *change.finding : none;
-      return std::tuple<ChangeKind, int, const std::string&, const std::string&, const std::string&, Cause, Outcome>(
+      return std::tuple<ChangeKind, int, std::string_view, std::string_view, std::string_view, Cause, Outcome>(
           change.kind, -static_cast<int>(finding.severity), change.component, finding.id, change.detail, change.cause,
           finding.status);
     };
-    std::stable_sort(changes.begin(), changes.end(), [&](const Change& a, const Change& b) { return key(a) < key(b); });
+    sort_by_key(changes, key);
     std::vector<Change> result;
     for (Change& change : changes) {
       if (result.empty() || key(result.back()) != key(change)) {
